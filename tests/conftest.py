@@ -1,0 +1,108 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from django.core.cache import cache
+from hypothesis import settings as hypothesis_settings
+
+from tests import factories
+from tests.installation import Installation
+from tests.services import RedisServer, lacking, new_database, running_postgres
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def fresh_counters():
+    cache.clear()
+
+
+@pytest.fixture
+def shop(db):
+    return factories.make_shop("acme")
+
+
+@pytest.fixture
+def other_shop(db):
+    return factories.make_shop("rival")
+
+
+@pytest.fixture
+def owner(shop):
+    return factories.make_staff(shop, "owner")
+
+
+@pytest.fixture
+def reviewer(shop):
+    return factories.make_staff(shop, "reviewer")
+
+
+@pytest.fixture
+def support(shop):
+    return factories.make_staff(shop, "support")
+
+
+@pytest.fixture
+def ada(shop):
+    return factories.make_customer(shop, "ada@example.com")
+
+
+@pytest.fixture
+def bob(shop):
+    return factories.make_customer(shop, "bob@example.com")
+
+
+@pytest.fixture(scope="session")
+def sample_data():
+    """The folder of real order files, which are not ours to distribute."""
+    if not os.environ.get("SAMPLE_DATA"):
+        pytest.skip("SAMPLE_DATA does not name a folder of sample order files")
+    return Path(os.environ["SAMPLE_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    with running_postgres() as url:
+        yield url
+
+
+@pytest.fixture
+def redis_server():
+    with RedisServer() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def migrated_home(tmp_path_factory):
+    template = Installation(tmp_path_factory.mktemp("migrated"))
+    template.run("migrate")
+    return template.home
+
+
+@pytest.fixture
+def installation(tmp_path, migrated_home):
+    """One machine: SQLite, with the worker inside the web process."""
+    with Installation(shutil.copytree(migrated_home, tmp_path / "home")) as one_machine:
+        yield one_machine
+
+
+@pytest.fixture
+def cluster(tmp_path, postgres_server, redis_server):
+    """Many machines: PostgreSQL and Redis. Start the web processes, workers and beat that the test needs."""
+    services = {"DATABASE_URL": new_database(postgres_server), "REDIS_URL": redis_server.url}
+    with Installation(tmp_path / "cluster", **services) as many_machines:
+        many_machines.run("migrate")
+        yield many_machines
+
+
+@pytest.fixture(scope="session")
+def embedding_model():
+    """Ask for this in any test that needs the real embedding model."""
+    from agent.knowledge.embeddings import EmbeddingsUnavailable, embed
+
+    try:
+        embed(["ready"])
+    except EmbeddingsUnavailable as error:
+        lacking(str(error))
