@@ -3,11 +3,14 @@ import secrets
 from collections.abc import Iterable
 from datetime import timedelta
 
+from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from orders.shops.actor import Actor, Scope
-from orders.shops.errors import NotSignedIn
+from orders.shops import audit
+from orders.shops.actor import OWNERS, SCOPE_ROLES, Actor, Scope
+from orders.shops.errors import Forbidden, Invalid, NotFound, NotSignedIn
 from orders.shops.members import active_members
 from orders.shops.models import Member, Shop, Token
 
@@ -38,6 +41,46 @@ def issue_token(
         expires_at=timezone.now() + chat_session if chat_session else None,
     )
     return token, secret
+
+
+def create_token(
+    *, actor: Actor, holder: Actor, scopes: Iterable[Scope] = (), name: str = ""
+) -> tuple[Token, str]:
+    """An API token. Staff make their own: one in a colleague's name would act, and be audited, as them."""
+    scopes = set(scopes)
+    if holder.shop.pk != actor.shop.pk or (actor.member and holder.member not in (None, actor.member)):
+        raise Forbidden(_("Staff make their own tokens."))
+    if holder.member is None or actor.member is None:
+        actor.require_role(OWNERS)
+    for scope in scopes:
+        if not holder.has_role(SCOPE_ROLES[scope]):
+            roles = ", ".join(sorted(str(role.label).lower() for role in SCOPE_ROLES[scope]))
+            raise Invalid(
+                _("The “%(scope)s” scope is for these staff roles: %(roles)s.")
+                % {"scope": scope.value, "roles": roles}
+            )
+    with transaction.atomic():
+        token, secret = issue_token(
+            actor.shop, member=holder.member, customer_id=holder.customer_id, scopes=scopes, name=name
+        )
+        audit.record("token.created", actor=actor, target=token, holder=holder.key, scopes=token.scopes)
+    return token, secret
+
+
+def managed_tokens(actor: Actor) -> QuerySet[Token]:
+    """The API tokens in use that the actor may revoke: their own or, for an owner, the whole shop's."""
+    tokens = Token.objects.visible_to(actor).filter(is_chat_session=False, revoked_at=None)
+    return tokens if actor.has_role(OWNERS) else tokens.filter(member=actor.member)
+
+
+def revoke_token(*, actor: Actor, token_id: int) -> None:
+    with transaction.atomic():
+        token = managed_tokens(actor).select_for_update().filter(pk=token_id).first()
+        if token is None:
+            raise NotFound(_("There is no such token."))
+        token.revoked_at = timezone.now()
+        token.save(update_fields=["revoked_at"])
+        audit.record("token.revoked", actor=actor, target=token)
 
 
 def token_actor(secret: str) -> Actor:

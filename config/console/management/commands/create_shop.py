@@ -1,0 +1,44 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+
+from orders.shops.accounts import first_link
+from orders.shops.commands import Command as BaseCommand
+from orders.shops.models import Connection
+from orders.shops.setup import create_shop
+
+
+class Command(BaseCommand):
+    help = "Create a shop and its owner, and print a link to set the password."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("slug", help="the short name in the chat's address, such as my-shop")
+        parser.add_argument("--owner", required=True, metavar="EMAIL")
+        parser.add_argument("--name", default="", help="the name that customers see")
+        parser.add_argument("--currency", default="USD", help="default: USD")
+        parser.add_argument("--timezone", default="UTC", help="such as Europe/London; default: UTC")
+        parser.add_argument("--gateway", choices=["manual", "sandbox"], default="manual")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        with transaction.atomic():
+            owner = create_shop(
+                options["slug"],
+                owner_email=options["owner"],
+                name=options["name"],
+                currency=options["currency"],
+                timezone=options["timezone"],
+            )
+            shop = owner.shop
+            if options["gateway"] == "sandbox":
+                Connection.objects.create(shop=shop, kind="sandbox", is_gateway=True)
+        self.stdout.write(f"Created {shop.name} ({shop.slug}), in {shop.currency} and {shop.timezone}.")
+        if owner.user.has_usable_password():
+            self.stdout.write(f"{owner} already has a password. Sign in and choose the shop:")
+        else:
+            days = settings.PASSWORD_RESET_TIMEOUT // 86_400
+            self.stdout.write(
+                f"Run “countersign serve”, then set the password for {owner} within {days} days:"
+            )
+        self.stdout.write(first_link(owner.user))
