@@ -1,3 +1,4 @@
+import asyncio
 import os
 from typing import Any
 
@@ -16,7 +17,7 @@ async def application(scope: Any, receive: Any, send: Any) -> None:
 
     await receive()
     if not settings.REDIS_URL:
-        start_embedded_worker()
+        await asyncio.to_thread(start_embedded_worker)
     await send({"type": "lifespan.startup.complete"})
     await receive()
     await send({"type": "lifespan.shutdown.complete"})
