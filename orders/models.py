@@ -1,6 +1,6 @@
 """The order book. A `_key` field is its neighbour folded by `fold`, and is what searches compare."""
 
-from typing import Self
+from typing import Any, Self
 
 from django.db import models
 from django.db.models import Q
@@ -40,7 +40,7 @@ def email_key(email: str) -> str:
 
 
 class Customer(models.Model):
-    shop = models.ForeignKey(Shop, models.CASCADE, related_name="customers")
+    shop = models.ForeignKey(Shop, models.CASCADE, related_name="customers", db_index=False)
     # `customer_id` in files, queries and the API: the shop's own id where it gave one.
     code = models.CharField(_("customer id"), max_length=100)
     code_key = models.TextField()
@@ -61,6 +61,10 @@ class Customer(models.Model):
             models.UniqueConstraint(
                 fields=["shop", "email_key"], condition=~Q(email_key=""), name="one_customer_per_email"
             ),
+        ]
+        indexes = [
+            models.Index(fields=["shop", "id"], name="customers_by_shop"),
+            models.Index(fields=["shop", "region_key"], name="customers_by_region"),
         ]
 
     def __str__(self) -> str:
@@ -98,7 +102,7 @@ class ProductQuerySet(ShopQuerySet["Product"]):
 
 
 class Product(models.Model):
-    shop = models.ForeignKey(Shop, models.CASCADE, related_name="products")
+    shop = models.ForeignKey(Shop, models.CASCADE, related_name="products", db_index=False)
     # `product_id` in files, queries and the API.
     code = models.CharField(_("product id"), max_length=100)
     code_key = models.TextField()
@@ -115,6 +119,7 @@ class Product(models.Model):
     class Meta:
         verbose_name = _("product")
         constraints = [models.UniqueConstraint(fields=["shop", "code_key"], name="one_product_per_code")]
+        indexes = [models.Index(fields=["shop", "id"], name="products_by_shop")]
 
     def __str__(self) -> str:
         return self.name
@@ -145,7 +150,6 @@ class Order(models.Model):
     number = models.CharField(_("order"), max_length=64)
     number_key = models.TextField()
     date = models.DateField(_("date"))  # in the shop's time zone
-    month = models.CharField(max_length=7)
     status = models.CharField(_("status"), max_length=64, default=OrderStatus.UNKNOWN)
     currency = models.CharField(_("currency"), max_length=3)
     total_minor = models.BigIntegerField()
@@ -177,7 +181,18 @@ class Order(models.Model):
                 name="order_amounts_are_not_negative",
             ),
         ]
-        indexes = [models.Index(fields=["shop", "date"]), models.Index(fields=["customer", "date"])]
+        # The trailing columns let the usual sums be read from an index alone, already in their groups.
+        indexes = [
+            models.Index(
+                fields=["shop", "date", "id", "currency", "total_minor", "customer", "status"],
+                name="orders_by_date",
+            ),
+            models.Index(
+                fields=["shop", "status", "date", "id", "currency", "total_minor"], name="orders_by_status"
+            ),
+            models.Index(fields=["shop", "currency", "customer", "total_minor"], name="orders_by_currency"),
+            models.Index(fields=["customer", "date"], name="orders_by_customer"),
+        ]
 
     def __str__(self) -> str:
         return self.number
@@ -188,7 +203,6 @@ class Order(models.Model):
 
     def with_keys(self) -> Self:
         self.number_key, self.tracking_key = fold(self.number), fold(self.tracking_number)
-        self.month = self.date.isoformat()[:7]
         return self
 
 
@@ -198,8 +212,12 @@ class OrderLineQuerySet(ShopQuerySet["OrderLine"]):
 
 
 class OrderLine(models.Model):
-    order = models.ForeignKey(Order, models.CASCADE, related_name="lines")
-    product = models.ForeignKey(Product, models.PROTECT, null=True, blank=True, related_name="lines")
+    order = models.ForeignKey(Order, models.CASCADE, related_name="lines", db_index=False)
+    product = models.ForeignKey(
+        Product, models.PROTECT, null=True, blank=True, related_name="lines", db_index=False
+    )
+    # The order's date, so that one index gives a product's sales by date. A trigger follows its changes.
+    date = models.DateField()
     # Empty where the shop's export does not say.
     quantity = models.IntegerField(null=True, blank=True)
     unit_price_minor = models.BigIntegerField(null=True, blank=True)
@@ -208,5 +226,83 @@ class OrderLine(models.Model):
 
     objects = OrderLineQuerySet.as_manager()
 
+    class Meta:
+        indexes = [
+            models.Index(fields=["order", "product", "quantity", "total_minor"], name="lines_by_order"),
+            models.Index(
+                fields=["product", "date", "order", "quantity", "total_minor"], name="lines_by_product"
+            ),
+        ]
+
     def __str__(self) -> str:
         return f"{self.quantity} × {self.product}"
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        self.date = self.order.date
+        super().save(*args, **kwargs)
+
+
+class OrderViewQuerySet(ShopQuerySet["OrderView"]):
+    customer_path = "customer_pk"
+
+
+class OrderView(models.Model):
+    """One row per line; an order with no lines has one too. orders/query/schema.py creates the view.
+
+    An order's amounts repeat on each of its lines, so never sum them here: `run_query` counts them once.
+    """
+
+    pk = models.CompositePrimaryKey("order_pk", "line_pk")
+    shop_id = models.BigIntegerField()
+    order_pk = models.BigIntegerField()
+    customer_pk = models.BigIntegerField(null=True)
+    product_pk = models.BigIntegerField(null=True)
+    line_pk = models.BigIntegerField()  # 0 for an order with no lines
+
+    order_id = models.TextField()
+    order_date = models.DateField()
+    order_month = models.TextField()
+    status = models.TextField()
+    total_minor = models.BigIntegerField(db_column="total")
+    amount_paid_minor = models.BigIntegerField(db_column="amount_paid")
+    amount_refunded_minor = models.BigIntegerField(db_column="amount_refunded")
+    currency = models.TextField()
+    tracking_number = models.TextField()
+    customer_id = models.TextField(null=True)  # noqa: DJ001
+    customer_name = models.TextField(null=True)  # noqa: DJ001
+    email = models.TextField(null=True)  # noqa: DJ001
+    region = models.TextField(null=True)  # noqa: DJ001
+    product_id = models.TextField(null=True)  # noqa: DJ001
+    product_name = models.TextField(null=True)  # noqa: DJ001
+    category = models.TextField(null=True)  # noqa: DJ001
+    unit_price_minor = models.BigIntegerField(db_column="unit_price", null=True)
+    quantity = models.IntegerField(null=True)
+    line_total_minor = models.BigIntegerField(db_column="line_total", null=True)
+
+    objects = OrderViewQuerySet.as_manager()
+
+    class Meta:
+        managed = False
+        db_table = "order_view"
+
+    def __str__(self) -> str:
+        return self.order_id
+
+
+class WrongColumn(models.Model):
+    """A column name that a query tried and that does not exist."""
+
+    shop = models.ForeignKey(Shop, models.CASCADE, related_name="+", db_index=False)
+    name = models.CharField(_("name tried"), max_length=60)
+    suggestion = models.CharField(_("column suggested"), max_length=60)
+    times = models.PositiveBigIntegerField(_("times"), default=1)
+    last_tried_at = models.DateTimeField(_("last tried"), default=timezone.now)
+
+    objects = ShopQuerySet["WrongColumn"].as_manager()
+
+    class Meta:
+        verbose_name = _("wrong column name")
+        constraints = [models.UniqueConstraint(fields=["shop", "name"], name="one_count_per_wrong_column")]
+
+    def __str__(self) -> str:
+        return self.name
