@@ -1,11 +1,13 @@
 """The small model that turns text into vectors. It is loaded once per process, on first use."""
 
+import hashlib
 import json
 import sys
 import threading
 import time
 import uuid
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -47,10 +49,15 @@ class EmbeddingsUnavailable(Refusal):
 
 def embed(texts: Sequence[str]) -> Vectors:
     """One row of length 1 for each text."""
-    model = _loaded_model(patient=False)
+    model = _loaded_model(patient=False).encoder
     # One at a time: a quantized model's vectors would otherwise depend on their neighbours in the batch.
     rows = model.embed([text[:MAX_CHARACTERS] for text in texts] or [""], batch_size=1)
     return np.array(list(rows), dtype=np.float32)[: len(texts)]
+
+
+def model_id() -> str:
+    """Names the weights themselves, since only vectors from the same weights can be compared."""
+    return _loaded_model(patient=False).digest
 
 
 def wait_for_model() -> None:
@@ -66,13 +73,19 @@ def warm_up() -> None:
         print(error, meanwhile, file=sys.stderr, flush=True)
 
 
+@dataclass(frozen=True)
+class _Model:
+    encoder: "TextEmbedding"
+    digest: str
+
+
 class _Attempt(threading.Thread):
     """One try at loading. It has its own thread so that callers can stop waiting for it."""
 
     def __init__(self, name: str, cache: Path) -> None:
         super().__init__(name="embedding-model", daemon=True)
         self.model_name, self.cache = name, cache
-        self.model: TextEmbedding | None = None
+        self.model: _Model | None = None
         self.download_began_at: float | None = None
         self.failed_at: float | None = None
         self.problem = ""
@@ -103,7 +116,7 @@ _attempts: dict[tuple[str, Path], _Attempt] = {}
 _lock = threading.Lock()
 
 
-def _loaded_model(*, patient: bool) -> "TextEmbedding":
+def _loaded_model(*, patient: bool) -> _Model:
     source = (settings.EMBEDDING_MODEL, settings.MODEL_CACHE)
     with _lock:
         attempt = _attempts.get(source)
@@ -154,7 +167,7 @@ def _download(name: str, cache: Path) -> Path:
     return Path(paths[0]).parent
 
 
-def _open(folder: Path) -> "TextEmbedding":
+def _open(folder: Path) -> _Model:
     from fastembed import TextEmbedding
     from fastembed.common.model_description import ModelSource, PoolingType
 
@@ -173,4 +186,6 @@ def _open(folder: Path) -> "TextEmbedding":
         model_file=weights,
     )
     # One thread: texts are short, and the other cores are serving chats.
-    return TextEmbedding(alias, cache_dir=str(folder), specific_model_path=str(folder), threads=1)
+    encoder = TextEmbedding(alias, cache_dir=str(folder), specific_model_path=str(folder), threads=1)
+    with (folder / weights).open("rb") as file:
+        return _Model(encoder, hashlib.file_digest(file, "sha256").hexdigest()[:16])
