@@ -2,7 +2,7 @@
 
 import threading
 
-from celery.beat import Service
+from celery.beat import Scheduler, Service
 
 from config.celery import app
 
@@ -21,4 +21,4 @@ def start_embedded_worker() -> None:
         without_mingle=True,
     )
     threading.Thread(target=worker.start, name="celery-worker", daemon=True).start()
-    threading.Thread(target=Service(app).start, name="celery-beat", daemon=True).start()
+    threading.Thread(target=Service(app, scheduler_cls=Scheduler).start, name="celery-beat", daemon=True).start()
