@@ -1,5 +1,7 @@
 """Staff logins. One login can be on the staff of several shops."""
 
+from typing import Any
+
 from allauth.account.adapter import DefaultAccountAdapter
 from django.conf import settings
 from django.contrib.auth.hashers import make_password
@@ -7,10 +9,13 @@ from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from django.http import HttpRequest
 from django.urls import reverse
+from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
+from orders.shops.background import wake
 from orders.shops.errors import Invalid
 from orders.shops.models import User
+from orders.shops.tasks import send_password_link
 
 MAX_EMAIL_LENGTH = 254
 
@@ -18,6 +23,10 @@ MAX_EMAIL_LENGTH = 254
 class StaffAccountAdapter(DefaultAccountAdapter):
     def is_open_for_signup(self, request: HttpRequest) -> bool:
         return False
+
+    def send_password_reset_mail(self, user: Any, email: str, context: dict[str, Any]) -> None:
+        # In the background: a slow or failing mail server would show which addresses have a login.
+        wake(send_password_link, user.pk, get_language())
 
 
 def user_with_email(email: str) -> User:
@@ -31,7 +40,16 @@ def user_with_email(email: str) -> User:
 
 
 def first_link(user: User) -> str:
-    """Where to set a password or, for someone who has one, to sign in.
+    """Where to set a password or, for someone who has one, to sign in."""
+    return settings.SITE_URL + reverse("account_login") if user.has_usable_password() else password_link(user)
+
+
+def link_days() -> int:
+    return int(settings.PASSWORD_RESET_TIMEOUT // 86_400)
+
+
+def password_link(user: User) -> str:
+    """Sets the password once, and stops working as soon as the password changes.
 
     Only the operator and the address's own mailbox may see it. Shown to a shop's owner, it would let them
     claim an address that is, or later becomes, on another shop's staff.
@@ -39,7 +57,5 @@ def first_link(user: User) -> str:
     from allauth.account.forms import default_token_generator
     from allauth.account.utils import user_pk_to_url_str
 
-    if user.has_usable_password():
-        return settings.SITE_URL + reverse("account_login")
     key = {"uidb36": user_pk_to_url_str(user), "key": default_token_generator.make_token(user)}
     return settings.SITE_URL + reverse("account_reset_password_from_key", kwargs=key)

@@ -1,17 +1,27 @@
-from django.utils.translation import gettext_lazy as _
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
 
-from orders.shops.actor import OWNERS
-from orders.shops.console import MenuItem, Section, site
-from orders.shops.model_admin import ShopAdmin
-from orders.shops.models import AuditEntry
+from orders.shops.actor import OWNERS, Actor
+from orders.shops.console import Banner, site
+from orders.shops.http import choose_shop
 
 
-class AuditEntryAdmin(ShopAdmin):
-    view_roles = OWNERS
-    list_display = ["created_at", "action", "actor_kind", "target_type", "target_id"]
+@site.page("switch-shop/", "switch_shop")
+@require_POST
+def switch_shop(request: HttpRequest, actor: Actor) -> HttpResponse:
+    choose_shop(request, request.POST.get("shop", ""))
+    return redirect("admin:index")
 
 
-site.register(AuditEntry, AuditEntryAdmin)
-site.menu.append(
-    MenuItem(Section.RECORDS, _("Audit log"), "history", "admin:shops_auditentry_changelist", OWNERS, 90)
-)
+@site.banner
+def mail_is_printed(actor: Actor) -> Banner | None:
+    if not settings.EMAIL_IS_PRINTED or settings.DEMO:
+        return None
+    text = _("Email is not set up: sign-in codes and notices are printed in the server's terminal, not sent.")
+    if actor.has_role(OWNERS):
+        return Banner(text, reverse("admin:checklist") + "#email", _("Set up email"))
+    return Banner(text)

@@ -39,5 +39,5 @@ def refusals(action: str, *, actor: Actor, target: Model | None = None, **detail
 
 
 def history(target: Model, actor: Actor) -> QuerySet[AuditEntry]:
-    entries = AuditEntry.objects.visible_to(actor).select_related("member__user").order_by("id")
+    entries = AuditEntry.objects.visible_to(actor).select_related("member__user").order_by("created_at", "id")
     return entries.filter(target_type=target._meta.label_lower, target_id=str(target.pk))

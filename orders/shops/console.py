@@ -15,6 +15,7 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
 from django.utils import timezone, translation
+from django.utils.encoding import escape_uri_path
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext_lazy as _
 from django.views.generic import RedirectView
@@ -23,7 +24,7 @@ from unfold.sites import UnfoldAdminSite
 
 from orders.shops.actor import ALL_STAFF, Actor, Role
 from orders.shops.errors import Forbidden, NotFound, NotSignedIn, Refusal
-from orders.shops.http import staff_actor
+from orders.shops.http import choose_shop, memberships, staff_actor
 
 View = Callable[..., HttpResponseBase]
 
@@ -104,6 +105,8 @@ class ConsoleSite(UnfoldAdminSite):
             shop = staff_actor(request).shop
             with timezone.override(shop.zone), translation.override(shop.language):
                 try:
+                    if request.method == "GET" and "shop" in request.GET:
+                        return _enter_linked_shop(request)
                     response: HttpResponseBase = view(request, *args, **kwargs)
                 except Refusal as refusal:
                     return _explain(request, refusal)
@@ -129,6 +132,9 @@ class ConsoleSite(UnfoldAdminSite):
             raise PermissionDenied(_("Your account is not on any shop's staff."))
         return redirect_to_login(request.GET.get("next", reverse("admin:index")))
 
+    def logout(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        return redirect("account_logout")
+
     def index(self, request: HttpRequest, extra_context: Any = None) -> Any:
         return redirect(self._menu_for(staff_actor(request))[0].url_name)
 
@@ -137,7 +143,7 @@ class ConsoleSite(UnfoldAdminSite):
         return {
             **super().each_context(request),
             "actor": actor,
-            "site_subheader": actor.shop.name,
+            "other_shops": [member.shop for member in memberships(request) if member != actor.member],
             "banners": [banner for check in self.banners if (banner := check(actor))],
         }
 
@@ -161,6 +167,13 @@ class ConsoleSite(UnfoldAdminSite):
     def _menu_for(self, actor: Actor) -> list[MenuItem]:
         items = [item for item in self.menu if actor.has_role(item.roles) and item.shown(actor)]
         return sorted(items, key=lambda item: (list(Section).index(item.section), item.position))
+
+
+def _enter_linked_shop(request: HttpRequest) -> HttpResponse:
+    """Links in emails carry `?shop=SLUG`, because their reader may last have worked in another shop."""
+    query = request.GET.copy()
+    choose_shop(request, query.pop("shop")[-1])
+    return redirect(escape_uri_path(request.path) + (f"?{query.urlencode()}" if query else ""))
 
 
 def _explain(request: HttpRequest, refusal: Refusal) -> HttpResponse:

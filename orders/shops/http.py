@@ -2,12 +2,13 @@
 
 from csp.decorators import csp_update
 from django.http import HttpRequest, HttpResponse
-from django.middleware.csrf import CsrfViewMiddleware
+from django.middleware.csrf import CsrfViewMiddleware, rotate_token
 from django.utils.translation import gettext as _
 
 from orders.shops.actor import Actor
-from orders.shops.errors import Forbidden, NotSignedIn
+from orders.shops.errors import Forbidden, NotFound, NotSignedIn
 from orders.shops.members import active_members
+from orders.shops.models import Member
 from orders.shops.tokens import token_actor
 
 CURRENT_SHOP = "current_shop"
@@ -35,10 +36,28 @@ def chat_actor(request: HttpRequest, slug: str) -> Actor:
     return actor
 
 
+def memberships(request: HttpRequest) -> list[Member]:
+    if not hasattr(request, "_memberships"):
+        members = active_members().filter(user_id=request.user.pk or 0).order_by("id")
+        request._memberships = list(members)  # type: ignore[attr-defined]
+    found: list[Member] = request._memberships  # type: ignore[attr-defined]
+    return found
+
+
+def choose_shop(request: HttpRequest, slug: str) -> None:
+    member = next((member for member in memberships(request) if member.shop.slug == slug), None)
+    if member is None:
+        raise NotFound(_("You are not on that shop's staff."))
+    if member != staff_actor(request).member:
+        request.session[CURRENT_SHOP] = member.shop_id
+        # A form left open in another tab was filled in for the old shop, and must not be saved to this one.
+        rotate_token(request)
+
+
 def staff_actor(request: HttpRequest) -> Actor:
     """The signed-in member, in the shop that they chose. The role is read afresh for each request."""
     if not hasattr(request, "_staff_actor"):
-        members = list(active_members().filter(user_id=request.user.pk or 0).order_by("id"))
+        members = memberships(request)
         chosen = [member for member in members if member.shop_id == request.session.get(CURRENT_SHOP)]
         if not members:
             raise NotSignedIn(_("Sign in, or send a token as “Authorization: Bearer TOKEN”."))

@@ -1,4 +1,6 @@
-from collections.abc import Iterable
+import logging
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from email.utils import formataddr, parseaddr
 from typing import Any
 
@@ -7,7 +9,27 @@ from django.core.mail import EmailMessage
 from django.template import Context, Engine
 from django.utils import timezone, translation
 
+from orders.shops.errors import Refusal
 from orders.shops.models import Shop
+
+logger = logging.getLogger(__name__)
+
+
+class MailNotSent(Refusal):
+    status = 503
+
+
+@contextmanager
+def mail_refusals() -> Iterator[None]:
+    """For mail that someone is waiting on: tell them when the mail server will not take it."""
+    try:
+        yield
+    except OSError as error:
+        logger.exception("An email could not be sent.")
+        raise MailNotSent(
+            translation.gettext("The email could not be sent (%(cause)s). Check EMAIL_URL on the server.")
+            % {"cause": type(error).__name__}
+        ) from error
 
 
 def send_shop_mail(shop: Shop, to: Iterable[str], template: str, **context: Any) -> None:

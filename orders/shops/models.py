@@ -47,6 +47,8 @@ class Shop(models.Model):
     orders_updated_at = models.DateTimeField(null=True, blank=True)
     # Set by a restore. Until the owner clears it, nothing is paid or approved automatically.
     payouts_paused_at = models.DateTimeField(null=True, blank=True)
+    # Steps of the set-up checklist that the owner has dealt with or skipped.
+    settled_steps = models.JSONField(default=list, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:
@@ -163,7 +165,20 @@ class AuditEntry(models.Model):
     class Meta:
         verbose_name = _("audit entry")
         verbose_name_plural = _("audit log")
-        indexes = [models.Index(fields=["shop", "-id"]), models.Index(fields=["target_id"])]
+        indexes = [
+            # Each way of searching the log reads one index, newest first, and stops at the end of the page.
+            models.Index(fields=["shop", "created_at"], name="audit_by_time"),
+            models.Index(fields=["shop", "action", "created_at"], name="audit_by_action"),
+            models.Index(fields=["shop", "target_id", "created_at"], name="audit_by_target"),
+            models.Index(
+                fields=["shop", "member", "created_at"], name="audit_by_member", condition=Q(member__isnull=False)
+            ),
+            models.Index(
+                fields=["shop", "customer_id", "created_at"],
+                name="audit_by_customer",
+                condition=Q(customer_id__isnull=False),
+            ),
+        ]
 
     def __str__(self) -> str:
         return self.action

@@ -1,10 +1,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from django.conf import settings
 from django.db import transaction
 
-from orders.shops.accounts import first_link
+from orders.shops.accounts import first_link, link_days
 from orders.shops.commands import Command as BaseCommand
 from orders.shops.models import Connection
 from orders.shops.setup import create_shop
@@ -19,6 +18,7 @@ class Command(BaseCommand):
         parser.add_argument("--name", default="", help="the name that customers see")
         parser.add_argument("--currency", default="USD", help="default: USD")
         parser.add_argument("--timezone", default="UTC", help="such as Europe/London; default: UTC")
+        parser.add_argument("--language", default="en", help="such as en-GB or de; default: en")
         parser.add_argument("--gateway", choices=["manual", "sandbox"], default="manual")
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -29,6 +29,7 @@ class Command(BaseCommand):
                 name=options["name"],
                 currency=options["currency"],
                 timezone=options["timezone"],
+                language=options["language"],
             )
             shop = owner.shop
             if options["gateway"] == "sandbox":
@@ -37,7 +38,7 @@ class Command(BaseCommand):
         if owner.user.has_usable_password():
             self.stdout.write(f"{owner} already has a password. Sign in and choose the shop:")
         else:
-            days = settings.PASSWORD_RESET_TIMEOUT // 86_400
+            days = link_days()
             self.stdout.write(
                 f"Run “countersign serve”, then set the password for {owner} within {days} days:"
             )
