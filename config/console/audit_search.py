@@ -86,4 +86,7 @@ def _meanings(actor: Actor, text: str) -> list[Q]:
         meanings += [Q(customer_id=customer.pk), about("orders.customer", customer.pk)]
     for order in Order.objects.visible_to(actor).numbered(text):
         meanings.append(about("orders.order", order.pk))
+        meanings += [
+            about("approvals.refundrequest", pk) for pk in order.refunds.values_list("pk", flat=True)
+        ]
     return meanings

@@ -5,18 +5,21 @@ from collections.abc import Callable, Iterable
 from django.conf import settings
 from django.db import transaction
 
+from approvals.models import RefundPolicy
 from orders.shops.actor import OWNERS, Actor
 from orders.shops.members import active_members
 from orders.shops.models import Shop
 
 STEPS: dict[str, Callable[[Shop], bool]] = {
     "import": lambda shop: shop.orders_updated_at is not None,
-    "rules": lambda shop: False,  # The defaults work, so only the owner knows whether they were looked at.
-    "gateway": lambda shop: shop.connections.filter(is_gateway=True).exclude(kind__in=["sandbox", "manual"]).exists(),
+    "rules": lambda shop: RefundPolicy.objects.filter(shop=shop, saved_at__isnull=False).exists(),
+    "gateway": lambda shop: (
+        shop.connections.filter(is_gateway=True).exclude(kind__in=["sandbox", "manual"]).exists()
+    ),
     "email": lambda shop: not settings.EMAIL_IS_PRINTED,
     "model": lambda shop: bool(settings.OPENAI_API_KEY or settings.OPENAI_BASE_URL),
     "staff": lambda shop: active_members().filter(shop=shop).count() > 1,
-    "try": lambda shop: False,
+    "try": lambda shop: False,  # Only the owner knows when they have seen enough.
     "site": lambda shop: bool(shop.origins),
 }
 

@@ -1,10 +1,20 @@
-"""The database keeps the audit log append-only. The one change it allows is erasure's: voiding the details."""
+"""The database keeps the audit log append-only. It allows one change: erasure voids the details."""
 
 import json
 
 ERASED_DETAILS = {"erased": True}
 TABLE = "shops_auditentry"
-FIXED = ["id", "shop_id", "created_at", "action", "actor_kind", "member_id", "customer_id", "target_type", "target_id"]
+FIXED = [
+    "id",
+    "shop_id",
+    "created_at",
+    "action",
+    "actor_kind",
+    "member_id",
+    "customer_id",
+    "target_type",
+    "target_id",
+]
 MESSAGE = "The audit log is append-only."
 
 

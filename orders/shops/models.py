@@ -171,7 +171,9 @@ class AuditEntry(models.Model):
             models.Index(fields=["shop", "action", "created_at"], name="audit_by_action"),
             models.Index(fields=["shop", "target_id", "created_at"], name="audit_by_target"),
             models.Index(
-                fields=["shop", "member", "created_at"], name="audit_by_member", condition=Q(member__isnull=False)
+                fields=["shop", "member", "created_at"],
+                name="audit_by_member",
+                condition=Q(member__isnull=False),
             ),
             models.Index(
                 fields=["shop", "customer_id", "created_at"],

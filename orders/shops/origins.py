@@ -28,7 +28,12 @@ def _origin(address: str) -> str:
         host, port = (parts.hostname or "").encode("idna").decode(), parts.port
     except ValueError:
         raise not_a_site from None
-    if parts.scheme not in DEFAULT_PORTS or "@" in parts.netloc or len(host) > 253 or not HOST.fullmatch(host):
+    if (
+        parts.scheme not in DEFAULT_PORTS
+        or "@" in parts.netloc
+        or len(host) > 253
+        or not HOST.fullmatch(host)
+    ):
         raise not_a_site
     if parts.scheme == "http" and not LOOPBACK.fullmatch(host):
         raise Invalid(_("“%(address)s” must use https, because customers sign in there.") % named)

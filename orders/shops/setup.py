@@ -22,7 +22,13 @@ MAX_NAME_LENGTH = 120
 
 
 def create_shop(
-    slug: str, *, owner_email: str, name: str = "", currency: str = "USD", timezone: str = "UTC", language: str = "en"
+    slug: str,
+    *,
+    owner_email: str,
+    name: str = "",
+    currency: str = "USD",
+    timezone: str = "UTC",
+    language: str = "en",
 ) -> Member:
     """Return the owner's membership. `accounts.first_link` is how they get in."""
     if not SLUG.fullmatch(slug):
@@ -32,7 +38,12 @@ def create_shop(
     name = " ".join(storable(name).split()) or slug.replace("-", " ").title()
     if len(name) > MAX_NAME_LENGTH:
         raise Invalid(_("A shop's name has at most %(count)d characters.") % {"count": MAX_NAME_LENGTH})
-    fields = {"name": name, "currency": check_currency(currency), "timezone": check_timezone(timezone), "language": check_language(language)}
+    fields = {
+        "name": name,
+        "currency": check_currency(currency),
+        "timezone": check_timezone(timezone),
+        "language": check_language(language),
+    }
     with transaction.atomic():
         shop, created = Shop.objects.get_or_create(slug=slug, defaults=fields)
         if not created:
@@ -52,7 +63,11 @@ def check_timezone(name: str) -> str:
 def change_settings(*, actor: Actor, **values: Any) -> None:
     """Write only these fields: an import or a restore may be changing the shop's others."""
     actor.require_role(OWNERS)
-    checks: dict[str, Any] = {"origins": check_origins, "language": check_language, "timezone": check_timezone}
+    checks: dict[str, Any] = {
+        "origins": check_origins,
+        "language": check_language,
+        "timezone": check_timezone,
+    }
     values |= {name: check(values[name]) for name, check in checks.items() if name in values}
     with transaction.atomic():
         shop = Shop.objects.select_for_update(no_key=True).get(pk=actor.shop.pk)

@@ -12,6 +12,8 @@ def send_password_link(user_id: int, language: str) -> None:
 
     user = User.objects.get(pk=user_id)
     with translation.override(language):
-        text = render_to_string("console/email/password.txt", {"link": password_link(user), "days": link_days()})
+        text = render_to_string(
+            "console/email/password.txt", {"link": password_link(user), "days": link_days()}
+        )
     subject, _, body = text.strip().partition("\n")
     send_mail(subject, body.strip() + "\n", None, [user.email])

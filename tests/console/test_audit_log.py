@@ -46,7 +46,11 @@ def test_the_log_is_searched_by_what_people_know(owner, reviewer, ada, other_sho
     assert actions(owner) == ["customer.exported", "customer.signed_in", "order.changed"]
     assert actions(owner, text="#ap-1") == actions(owner, text=str(reviewer.member)) == ["order.changed"]
     assert actions(owner, text="ADA@example.com") == actions(owner, text="Customer.") == actions(owner)[:2]
-    assert actions(owner, member=owner.member.pk) == actions(owner, action="customer.exported") == actions(owner)[:1]
+    assert (
+        actions(owner, member=owner.member.pk)
+        == actions(owner, action="customer.exported")
+        == actions(owner)[:1]
+    )
     page = console_client(owner).get("/admin/audit/").text
     assert "$12.50" in page
     assert "order.theirs" not in page
@@ -72,7 +76,14 @@ def test_pages_neither_skip_nor_repeat_entries_of_the_same_moment(owner):
 
 
 @pytest.mark.parametrize(
-    "query", [{"text": "\x00"}, {"until": "9999-12-31"}, {"since": "x"}, {"member": "9" * 30}, {"older_than": "9" * 30}]
+    "query",
+    [
+        {"text": "\x00"},
+        {"until": "9999-12-31"},
+        {"since": "x"},
+        {"member": "9" * 30},
+        {"older_than": "9" * 30},
+    ],
 )
 def test_a_bad_search_is_not_an_error(owner, query):
     assert actions(owner, **query) == []
@@ -93,7 +104,9 @@ def test_no_search_reads_or_sorts_the_whole_log(owner, ada):
         with CaptureQueriesContext(connection) as queries:
             actions(owner, **query)
         of_the_log = [query["sql"] for query in queries if "shops_auditentry" in query["sql"]]
-        plans = str([connection.cursor().execute(f"EXPLAIN QUERY PLAN {sql}").fetchall() for sql in of_the_log])
+        plans = str(
+            [connection.cursor().execute(f"EXPLAIN QUERY PLAN {sql}").fetchall() for sql in of_the_log]
+        )
 
         assert index in plans
         assert "SCAN shops_auditentry" not in plans

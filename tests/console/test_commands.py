@@ -21,7 +21,12 @@ def test_create_shop_makes_the_shop_and_ends_with_the_link(db):
     )
 
     shop = Shop.objects.get()
-    assert (shop.name, shop.currency, shop.timezone, shop.language) == ("My Shop", "GBP", "Europe/London", "en-gb")
+    assert (shop.name, shop.currency, shop.timezone, shop.language) == (
+        "My Shop",
+        "GBP",
+        "Europe/London",
+        "en-gb",
+    )
     assert shop.connections.get(is_gateway=True).kind == "sandbox"
     assert "/accounts/password/reset/key/" in printed.splitlines()[-1]
 

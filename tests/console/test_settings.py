@@ -20,7 +20,12 @@ def test_settings_are_saved_for_this_shop_and_audited(owner, other_shop):
 
     assert (owner.shop.greeting, owner.shop.conversation_retention_days) == ("Hello", 30)
     assert Shop.objects.get(slug="rival").greeting == ""
-    assert AuditEntry.objects.get().details["fields"] == ["conversation_retention_days", "greeting", "language", "name"]
+    assert AuditEntry.objects.get().details["fields"] == [
+        "conversation_retention_days",
+        "greeting",
+        "language",
+        "name",
+    ]
     assert "<script>x" not in console_client(owner).get("/admin/settings/").text
 
 
@@ -33,9 +38,16 @@ def test_saving_settings_does_not_undo_a_change_made_meanwhile(owner):
 
 
 def test_sites_are_kept_as_browsers_name_them(owner):
-    save(owner, origins="Shop.Example/cart?x=1\r\nhttps://shop.example:443\nhttp://localhost:3000/, bücher.example")
+    save(
+        owner,
+        origins="Shop.Example/cart?x=1\r\nhttps://shop.example:443\nhttp://localhost:3000/, bücher.example",
+    )
 
-    assert owner.shop.origins == ["https://shop.example", "http://localhost:3000", "https://xn--bcher-kva.example"]
+    assert owner.shop.origins == [
+        "https://shop.example",
+        "http://localhost:3000",
+        "https://xn--bcher-kva.example",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -43,9 +55,18 @@ def test_sites_are_kept_as_browsers_name_them(owner):
     [
         *(
             ("origins", address)
-            for address in ["*", "https://*.example", "a.example;script-src", "http://shop.example", "ftp://a.example"]
+            for address in [
+                "*",
+                "https://*.example",
+                "a.example;script-src",
+                "http://shop.example",
+                "ftp://a.example",
+            ]
         ),
-        *(("origins", address) for address in ["https://a@b.example", "https://[", "a.example:99999", "a..b"]),
+        *(
+            ("origins", address)
+            for address in ["https://a@b.example", "https://[", "a.example:99999", "a..b"]
+        ),
         ("colour", "red;}"),
         ("name", ""),
         ("greeting", "a\x00b"),
@@ -80,7 +101,9 @@ def test_steps_follow_the_facts_and_the_owners_word(owner, settings):
     client = console_client(owner)
 
     def left():
-        return [name for name, step in client.get("/admin/start/").context["steps"].items() if not step["done"]]
+        return [
+            name for name, step in client.get("/admin/start/").context["steps"].items() if not step["done"]
+        ]
 
     assert left() == [step for step in STEPS if step != "import"]
     settings.EMAIL_IS_PRINTED, settings.OPENAI_API_KEY = False, "key"

@@ -38,7 +38,9 @@ def test_money_and_dates_follow_the_shop_not_the_browser(owner, language, money,
     assert day in page
 
 
-def test_a_catalogue_in_the_data_folder_translates_pages_errors_and_mail(shop, settings, tmp_path, mailoutbox):
+def test_a_catalogue_in_the_data_folder_translates_pages_errors_and_mail(
+    shop, settings, tmp_path, mailoutbox
+):
     if not shutil.which("xgettext"):
         lacking("GNU gettext is not installed")
     settings.LOCALE_PATHS = [tmp_path]

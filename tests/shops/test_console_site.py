@@ -1,11 +1,12 @@
 import pytest
 from django.test import Client
+from django.views.defaults import server_error
 
 from orders.shops import audit
 from orders.shops.models import Member
 from tests.factories import console_client, make_staff
 
-OWNERS_PAGES = ["/admin/audit/", "/admin/staff/", "/admin/settings/", "/admin/start/"]
+OWNERS_PAGES = ["/admin/audit/", "/admin/staff/", "/admin/settings/", "/admin/start/", "/admin/refund-rules/"]
 
 
 @pytest.fixture
@@ -82,9 +83,7 @@ def test_the_console_says_when_mail_is_only_printed(support, settings):
     assert "Email is not set up" not in client.get("/admin/tokens/").text
 
 
-def test_error_pages_are_our_own(client, db):
-    from django.views.defaults import server_error
-
+def test_error_pages_are_our_own(client, rf, db):
     assert "There is nothing here" in client.get("/nowhere").text
     assert "COUNTERSIGN_URL" in client.get("/accounts/login/", headers={"Host": "unlisted.example"}).text
-    assert "Something went wrong" in server_error(None).text
+    assert "Something went wrong" in server_error(rf.get("/")).text

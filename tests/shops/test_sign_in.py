@@ -47,8 +47,11 @@ def olive(link):
 @pytest.fixture
 def authenticator_secret(olive):
     browser = sign_in().client
+    browser.post("/accounts/reauthenticate/", {"password": PASSWORD})
     secret = browser.get("/accounts/2fa/totp/activate/").context["form"].secret
-    assert "Recovery" in browser.post("/accounts/2fa/totp/activate/", {"code": code(secret)}, follow=True).text
+    assert (
+        "Recovery" in browser.post("/accounts/2fa/totp/activate/", {"code": code(secret)}, follow=True).text
+    )
     return secret
 
 
@@ -69,7 +72,9 @@ def test_a_second_shop_gives_no_way_to_replace_its_owners_password(olive):
     assert first_link(owner.user).endswith("/accounts/login/")
 
 
-def test_signing_in_and_resetting_do_not_show_who_has_a_login(olive, mailoutbox, django_capture_on_commit_callbacks):
+def test_signing_in_and_resetting_do_not_show_who_has_a_login(
+    olive, mailoutbox, django_capture_on_commit_callbacks
+):
     def outcome(email):
         reset = Client().post("/accounts/password/reset/", {"email": email})
         return sign_in(email, "wrong").context["form"].errors, reset.status_code, reset.url

@@ -16,7 +16,9 @@ from tests.shops.test_sign_in import choose_password, is_in
 
 def invite(owner, email, role="reviewer", **more):
     form = {"email": email, "role": role, **more}
-    return console_client(owner).post("/admin/staff/", form, follow=True, headers={"Referer": "/admin/staff/"})
+    return console_client(owner).post(
+        "/admin/staff/", form, follow=True, headers={"Referer": "/admin/staff/"}
+    )
 
 
 def test_an_invitation_reaches_only_the_mailbox_and_lets_its_holder_in(owner, mailoutbox):
@@ -70,7 +72,9 @@ def test_the_last_owner_can_neither_step_down_nor_leave(owner, reviewer):
 
     client.post(f"/admin/staff/{reviewer.member.pk}/", {"role": "owner", "limit_minor": "5"})
     client.post(f"{page}remove/")
-    assert list(active_members().values_list("pk", "role", "limit_minor")) == [(reviewer.member.pk, "owner", None)]
+    assert list(active_members().values_list("pk", "role", "limit_minor")) == [
+        (reviewer.member.pk, "owner", None)
+    ]
 
 
 @pytest.mark.django_db(transaction=True)

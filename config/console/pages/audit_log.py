@@ -55,7 +55,9 @@ class SearchForm(ConsoleForm):
 @site.page("audit/", "audit_log", OWNERS)
 def audit_log(request: HttpRequest, actor: Actor) -> HttpResponse:
     form = SearchForm(request.GET, actor)
-    entries, more = search_audit_log(actor, AuditSearch(**form.cleaned_data)) if form.is_valid() else ([], False)
+    entries, more = (
+        search_audit_log(actor, AuditSearch(**form.cleaned_data)) if form.is_valid() else ([], False)
+    )
     customers = Customer.objects.visible_to(actor).in_bulk({entry.customer_id for entry in entries} - {None})
     names = _target_names(actor, entries)
     rows = [

@@ -35,7 +35,8 @@ def checklist(request: HttpRequest, actor: Actor) -> HttpResponse:
         return redirect("admin:checklist")
     shop = actor.shop
     steps = {
-        step: {"name": step, "done": is_done(shop, step), "settled": step in shop.settled_steps} for step in STEPS
+        step: {"name": step, "done": is_done(shop, step), "settled": step in shop.settled_steps}
+        for step in STEPS
     }
     return site.render(
         request,

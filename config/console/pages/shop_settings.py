@@ -27,7 +27,10 @@ class SettingsForm(ConsoleForm):
     name = forms.CharField(label=_("Name"), max_length=MAX_NAME_LENGTH)
     colour = forms.RegexField(r"\A#[0-9a-fA-F]{6}\Z", label=_("Colour of the chat"), widget=forms.ColorInput)
     greeting = forms.CharField(
-        label=_("Greeting"), max_length=300, required=False, help_text=_("The first thing that customers read.")
+        label=_("Greeting"),
+        max_length=300,
+        required=False,
+        help_text=_("The first thing that customers read."),
     )
     instructions = LinesField(
         label=_("Extra instructions"),

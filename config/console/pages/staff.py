@@ -37,7 +37,9 @@ class RoleForm(ConsoleForm):
             label=_("Reviewer's limit"),
             initial=member.limit_minor if member else None,
             required=False,
-            help_text=_("The most they may refund on one order, all its refunds together. Empty means no limit."),
+            help_text=_(
+                "The most they may refund on one order, all its refunds together. Empty means no limit."
+            ),
         )
 
 
@@ -86,7 +88,9 @@ def remove(request: HttpRequest, actor: Actor, member_id: int) -> HttpResponse:
 def _invite(request: HttpRequest, actor: Actor, member: Member) -> HttpResponse:
     staff.send_invitation(actor=actor, member=member)
     if settings.EMAIL_IS_PRINTED:
-        text = _("The invitation for %(email)s is printed in the server's terminal. Pass its link on to them.")
+        text = _(
+            "The invitation for %(email)s is printed in the server's terminal. Pass its link on to them."
+        )
     else:
         text = _("An invitation is on its way to %(email)s.")
     messages.success(request, text % {"email": member})

@@ -52,7 +52,9 @@ def tokens(request: HttpRequest, actor: Actor) -> HttpResponse:
     listed = list(managed_tokens(actor).select_related("member__user").order_by("-id")[:MAX_LISTED_TOKENS])
     customers = Customer.objects.visible_to(actor).in_bulk({token.customer_id for token in listed} - {None})
     rows = [(token, token.member or customers.get(token.customer_id)) for token in listed]
-    return site.render(request, "console/tokens.html", title=_("API tokens"), rows=rows, form=form, secret=secret)
+    return site.render(
+        request, "console/tokens.html", title=_("API tokens"), rows=rows, form=form, secret=secret
+    )
 
 
 @site.page("tokens/<int:token_id>/revoke/", "revoke_token")

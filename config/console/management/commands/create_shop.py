@@ -3,9 +3,9 @@ from typing import Any
 
 from django.db import transaction
 
+from approvals.connections import use_sandbox
 from orders.shops.accounts import first_link, link_days
 from orders.shops.commands import Command as BaseCommand
-from orders.shops.models import Connection
 from orders.shops.setup import create_shop
 
 
@@ -33,7 +33,7 @@ class Command(BaseCommand):
             )
             shop = owner.shop
             if options["gateway"] == "sandbox":
-                Connection.objects.create(shop=shop, kind="sandbox", is_gateway=True)
+                use_sandbox(shop)
         self.stdout.write(f"Created {shop.name} ({shop.slug}), in {shop.currency} and {shop.timezone}.")
         if owner.user.has_usable_password():
             self.stdout.write(f"{owner} already has a password. Sign in and choose the shop:")
