@@ -14,7 +14,9 @@ import django
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("file", nargs="?", type=Path, default=Path(__file__).parent / "data/shop-messages.jsonl")
+    parser.add_argument(
+        "file", nargs="?", type=Path, default=Path(__file__).parent / "data/shop-messages.jsonl"
+    )
     parser.add_argument("--errors", action="store_true", help="list the messages that went wrong")
     parser.add_argument("--no-embeddings", action="store_true", help="as when the model is unavailable")
     options = parser.parse_args()

@@ -49,7 +49,9 @@ def pressed(text: str) -> tuple[Button | None, str]:
     """The button whose sentence this is, and the order number in it."""
     for button in ALL:
         for sentence in (gettext(button.english), button.english):
-            pattern = re.escape(sentence).replace(re.escape("%(number)s"), r"#?(?P<number>\S{1,64}(?: \d\S{0,30})?)")
+            pattern = re.escape(sentence).replace(
+                re.escape("%(number)s"), r"#?(?P<number>\S{1,64}(?: \d\S{0,30})?)"
+            )
             if match := re.fullmatch(pattern, text):
                 number = match.groupdict().get("number", "")
                 # "Order status" and "Cancel order please" are typed, and name no order.

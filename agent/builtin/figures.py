@@ -94,10 +94,15 @@ def read_figures(text: str) -> Figures:
 
     money = rf"(?:{SIGN})? ?({NUMBER}){END}{NOT_MONEY}"
     for match in cut(rf"\bbetween {money}(?: ?(?:{NAME}))? and {money}"):
-        figures.bounds += [(">=", to_amount(match[1]) or Decimal(0)), ("<=", to_amount(match[2]) or Decimal(0))]
+        figures.bounds += [
+            (">=", to_amount(match[1]) or Decimal(0)),
+            ("<=", to_amount(match[2]) or Decimal(0)),
+        ]
     for operator, words in BOUNDS.items():
         figures.bounds += [(operator, to_amount(m[1]) or Decimal(0)) for m in cut(rf"\b(?:{words}) {money}")]
-    for match in cut(r"\b(\d{1,3}) ?(?:%|percent)|\bhalf\b(?! (?:of )?(?:my |the )?\w+ (?:is|are|was|were)\b)"):
+    for match in cut(
+        r"\b(\d{1,3}) ?(?:%|percent)|\bhalf\b(?! (?:of )?(?:my |the )?\w+ (?:is|are|was|were)\b)"
+    ):
         figures.share = Decimal(match[1] or 50) / 100
     for pattern in AMOUNTS:
         for match in cut(pattern):

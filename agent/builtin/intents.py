@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from enum import StrEnum
 
+from django.utils.translation import gettext
+
 
 class Intent(StrEnum):
     ORDER_STATUS = "order_status"
@@ -37,11 +39,15 @@ PERSON_REQUEST = re.compile(
     rf"|^(?:(?:i want|i need|get me|give me) )?(?!people|team|some){PERSON}(?:,? (?:please|pls|plz|now))?[ .!?]*$"
 )
 # "I don't need to talk to anyone" and "I tried to speak to the manager" are not requests.
-NOT_A_REQUEST = re.compile(r"\b(?:no|not|never|without|rather than|instead of|tried|if|when|hours)\b|n[’']t\b|\bdont\b")
+NOT_A_REQUEST = re.compile(
+    r"\b(?:no|not|never|without|rather than|instead of|tried|if|when|hours)\b|n[’']t\b|\bdont\b"
+)
 
 
 def asks_for_person(text: str) -> bool:
     """Only plain requests. Whatever this misses, a model reads next."""
+    if text == gettext("Talk to a person"):
+        return True
     lowered = text[:300].strip().lower()
     request = PERSON_REQUEST.search(lowered)
     if request is None:

@@ -96,7 +96,9 @@ class Message:
             return self.button.answer == "no"
         if self.declines:
             return not re.sub(rf"\b(?:{NO}|{COURTESY}|i|i'm|am|it|any ?more)\b|\W", "", self.tidied)
-        return len(self.text) <= 80 and self.consists_of(NO, rf"{COURTESY}|ok|it's (?:ok|fine)|i'm (?:ok|fine|good)")
+        return len(self.text) <= 80 and self.consists_of(
+            NO, rf"{COURTESY}|ok|it's (?:ok|fine)|i'm (?:ok|fine|good)"
+        )
 
     def consists_of(self, words: str, padding: str = COURTESY) -> bool:
         rest, count = re.subn(rf"(?<![\w'])(?:{words})(?![\w'])", "", self.tidied)
@@ -116,7 +118,9 @@ class Message:
 
     @property
     def wants_latest(self) -> bool:
-        return self.has(r"latest|newest|most recent|(?:last|recent) (?:order|purchase|time|one)|just (?:placed|ordered)")
+        return self.has(
+            r"latest|newest|most recent|(?:last|recent) (?:order|purchase|time|one)|just (?:placed|ordered)"
+        )
 
     @property
     def wants_oldest(self) -> bool:
@@ -124,13 +128,17 @@ class Message:
 
     @property
     def wants_other(self) -> bool:
-        return self.has(r"(?:other|another|different|wrong) (?:order|one)|the other$|not (?:that|this) (?:one|order)")
+        return self.has(
+            r"(?:other|another|different|wrong) (?:order|one)|the other$|not (?:that|this) (?:one|order)"
+        )
 
     @property
     def wants_everything(self) -> bool:
         if self.button:
             return self.button.answer == "everything"
-        return self.has(r"everything|whole|entire|full(?:y)?|all of (?:it|them)|the lot|the rest|what's left|^(?:all|both)")
+        return self.has(
+            r"everything|whole|entire|full(?:y)?|all of (?:it|them)|the lot|the rest|what's left|^(?:all|both)"
+        )
 
     @property
     def refers_back(self) -> bool:
@@ -150,5 +158,9 @@ class Message:
         if self.button:
             return self.button.answer if self.button.answer in (*REASONS, "other") else None
         # "It isn't damaged, I just don't like it" gives no reason of ours.
-        text = re.sub(r"(?:\bnot|n't|\bnothing(?:'s| is)?) (?:damaged|broken|faulty|wrong|missing)|wrong order", "", self.tidied)
+        text = re.sub(
+            r"(?:\bnot|n't|\bnothing(?:'s| is)?) (?:damaged|broken|faulty|wrong|missing)|wrong order",
+            "",
+            self.tidied,
+        )
         return next((reason for reason, pattern in REASONS.items() if re.search(pattern, text)), None)

@@ -131,7 +131,9 @@ class Calendar:
         return unit_around(date(2000 + int(match[4]) % 100, month, day), "day")
 
     def recent(self, match: re.Match[str]) -> Span:
-        return earlier_by(self.today, count_of(match["count"] or "1"), match["unit"] or match["one"]), self.today
+        return earlier_by(
+            self.today, count_of(match["count"] or "1"), match["unit"] or match["one"]
+        ), self.today
 
     def ago(self, match: re.Match[str]) -> Span:
         return unit_around(earlier_by(self.today, count_of(match["count"]), match["unit"]), match["unit"])

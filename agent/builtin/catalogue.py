@@ -1,0 +1,152 @@
+"""Questions about products and policies. The answers are the shop's own words."""
+
+import re
+from collections.abc import Sequence
+from urllib.parse import quote
+
+from django.utils.text import Truncator
+from django.utils.translation import gettext as _
+
+from agent.builtin import buttons
+from agent.builtin.desk import Passage, Product, where
+from agent.builtin.exchange import Answer, Exchange
+from agent.builtin.handover import offer_person
+from agent.builtin.intents import Intent
+from agent.builtin.memory import Question
+from agent.builtin.mentions import description_in, named
+from agent.builtin.wording import bold, numbered, order_list, paragraphs, plain
+
+LISTED = 5
+MAX_QUOTE = 900
+# What a question asks of a product, as opposed to which product it means.
+ASKING = re.compile(
+    r"\b(?:sell|stock|restock|sold|availability|left|cost|costs|prices|rate|sizes?|sizing|chart|guide|dimensions"
+    r"|measurements|specs|features|recommend|suggest|something|best|good|cheapest|compare|between|better|info"
+    r"|information|carry|catalogue|catalog|range|options|kinds?|types?|sort|colou?rs?|material|guys|interested)\b"
+)
+
+
+def answer_about_product(exchange: Exchange) -> Answer:
+    memory, message = exchange.memory, exchange.message
+    description = description_in(ASKING.sub("", message.tidied))
+    names = dict(memory.products)
+    is_about_it = memory.product in names and (
+        not description or message.has("it|its|it's|they|them|this one|that one")
+    )
+    if exchange.picked or is_about_it:
+        codes = exchange.picked or [memory.product]
+        found = exchange.desk.search_products(
+            names[codes[0]] if len(codes) == 1 else " ".join(memory.said[:1])
+        )
+        if products := [product for product in found if product.product_id in codes]:
+            return present(exchange, products)
+    if description:
+        # Search gets the figures too: they tell a Fold 5 from a Fold 4.
+        words = description_in(ASKING.sub("", message.tidied), keep_figures=True)
+        if products := [product for product in exchange.desk.search_products(words) if product.close_match]:
+            return present(exchange, products)
+    if (memory.topic != "find" or len(message.tidied.split()) > 3) and (
+        passages := exchange.desk.search_help(message.tidied)
+    ):
+        return quoted(passages)
+    if not description or (memory.topic != "find" and message.has("it|this|they|these")):
+        text = _("Which product do you have in mind? Give me its name, or describe it.")
+        memory.products = []
+        return Answer(text, [buttons.PERSON], Question.PRODUCT)
+    missing = _("I couldn't find “%(words)s” in the catalogue. You could try other words.")
+    return offer_person(exchange, missing % {"words": plain(description[:80])})
+
+
+def present(exchange: Exchange, products: Sequence[Product]) -> Answer:
+    memory = exchange.memory
+    limits = {
+        "stock": _("I can't see stock levels, but the product's page or the shop's team can tell you."),
+        "price": _("I can't see today's prices, but the product's page has them."),
+        "size": _("That is all I know about it. For sizes, see the product's page or ask the shop's team."),
+        "details": _("That is all I know about it. The shop's team can tell you more."),
+    }
+    if len({product.product_name for product in products}) > 1:
+        note = limits[memory.topic] if memory.topic in ("stock", "price") else ""
+        if exchange.picked:
+            return Answer(paragraphs(*map(summary_of, products), note))
+        return ask_which_product(exchange, products, _("I found these. Which one do you mean?"), note)
+    product = next((product for product in products if product.bought), products[0])
+    memory.product = product.product_id
+    if product.product_id not in dict(memory.products):
+        memory.products = [(product.product_id, product.product_name)]
+    note = limits.get(memory.topic, "")
+    text = paragraphs(summary_of(product), note)
+    if product.bought and exchange.is_signed_in:
+        query = {"filters": [where("product_id", "in", [p.product_id for p in products])], "limit": 3}
+        orders, _more = exchange.desk.find_orders(query)
+        memory.orders = [order.number for order in orders]
+        memory.order = orders[0].number if len(orders) == 1 else ""
+        bought = paragraphs(_("You have ordered it before:"), order_list(orders))
+        return Answer(paragraphs(text, bought), [buttons.TRACK.text(order.number) for order in orders])
+    return Answer(text, [buttons.PERSON] if note else [])
+
+
+def summary_of(product: Product) -> str:
+    category = f" ({plain(product.category)})" if product.category else ""
+    return f"{bold(product.product_name)}{category}\n{plain(product.description)}".strip()
+
+
+def ask_which_product(
+    exchange: Exchange, products: Sequence[Product], question: str, note: str = ""
+) -> Answer:
+    names = list(dict.fromkeys(product.product_name for product in products))[:LISTED]
+    # Variants share a name. They are one entry, and picking it picks them all.
+    exchange.memory.products = [
+        (p.product_id, name) for name in names for p in products if p.product_name == name
+    ]
+    exchange.memory.product = ""
+
+    def entry(name: str) -> str:
+        variants = [product for product in products if product.product_name == name]
+        bought = " " + _("(you have bought this)") if any(product.bought for product in variants) else ""
+        description = plain(Truncator(variants[0].description).chars(120))
+        return f"{bold(name)}{bought}" + (f"\n    {description}" if description else "")
+
+    return Answer(paragraphs(question, numbered(map(entry, names)), note), names, Question.PRODUCT)
+
+
+def products_picked(exchange: Exchange) -> list[str]:
+    """The ids that the message picks from the last list of products."""
+    message, products = exchange.message, exchange.memory.products
+    names = list(dict.fromkeys(name for _code, name in products))
+    if message.text in names:
+        chosen = [message.text]
+    elif message.position is not None:
+        chosen = names[message.position :][:1]
+    elif message.wants_other:
+        chosen = [name for name in names if name != dict(products).get(exchange.memory.product)]
+    elif message.is_short and message.has("both|all|either"):
+        return [code for code, _name in products]
+    else:
+        chosen = [names[place] for place in named(message.tidied, names)]
+    return [code for code, name in products if [name] == chosen]
+
+
+def answer_about_policy(exchange: Exchange) -> Answer:
+    message = exchange.message
+    if passages := exchange.desk.search_help(message.text if message.button else message.tidied):
+        return quoted(passages)
+    if message.guess.runner_up == Intent.PRODUCT_QUESTION and message.guess.confidence < 0.7:
+        found = exchange.desk.search_products(message.tidied)
+        if products := [product for product in found if product.close_match]:
+            return present(exchange, products)
+    return offer_person(
+        exchange, _("I couldn't find that in the shop's help pages, and I'd rather not guess.")
+    )
+
+
+def link_to(passage: Passage) -> str:
+    return f"[{plain(passage.title)}]({quote(passage.url, safe='/:#%?=&')})"
+
+
+def quoted(passages: Sequence[Passage]) -> Answer:
+    best, *others = passages
+    lines = Truncator(best.text).chars(MAX_QUOTE).splitlines()
+    excerpt = "\n".join(f"> {plain(line)}".rstrip() for line in lines)
+    also = _("See also: %(links)s") % {"links": ", ".join(map(link_to, others))} if others else ""
+    return Answer(paragraphs(_("From %(link)s:") % {"link": link_to(best)}, excerpt, also), [buttons.PERSON])

@@ -1,0 +1,165 @@
+"""The tools, as plain methods. They are the assistant's only view of the shop.
+
+A call whose result is not in the turn yet raises `Pending`. The run loop then makes it, and the dialogue runs
+again from the top, so a turn needs no state of its own and anyone can finish it.
+"""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from agent.llm.base import BUILT_IN, Call, Item, Turn
+
+Json = dict[str, Any]
+MAX_ROWS = 200
+
+
+class Pending(Exception):
+    def __init__(self, calls: list[Call]) -> None:
+        self.calls = calls
+
+
+class ToolRefused(Exception):
+    """Its text is the tool's own."""
+
+
+class Line(BaseModel):
+    product_id: str | None = None
+    product_name: str | None = None
+    quantity: int | None = None
+    paid_per_unit: Decimal | None = None
+
+    @property
+    def name(self) -> str:
+        return self.product_name or self.product_id or ""
+
+
+class Refund(BaseModel):
+    amount: Decimal
+    status: str
+    rejection_reason: str | None = None
+
+
+class Order(BaseModel):
+    number: str = Field(alias="order_id")
+    placed: date = Field(alias="order_date")
+    status: str
+    total: Decimal
+    currency: str
+    tracking_number: str | None = None
+    amount_paid: Decimal | None = None
+    amount_refunded: Decimal = Decimal(0)
+    items: list[Line] = []
+    # Only `get_order` fills these.
+    refundable_amount: Decimal = Decimal(0)
+    refunds: list[Refund] = []
+
+
+class Product(BaseModel):
+    product_id: str
+    product_name: str
+    category: str = ""
+    description: str = ""
+    bought: bool = False
+    close_match: bool = False
+
+
+class Passage(BaseModel):
+    title: str
+    text: str
+    url: str
+
+
+@dataclass(frozen=True, slots=True)
+class Done:
+    name: str
+    arguments: Any
+    output: Json
+    ok: bool
+
+
+def exchanges_in(items: Sequence[Item]) -> list[Done]:
+    calls = {call["id"]: call for item in items for call in item.get("calls", [])}
+    return [
+        Done(call["name"], parsed(call["arguments"]), parsed(item["content"]), item.get("ok", True))
+        for item in items
+        if item["role"] == "tool" and (call := calls.get(item.get("call_id", "")))
+    ]
+
+
+def parsed(text: str) -> Json:
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):  # A language model wrote it.
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+def where(column: str, op: str, value: Any) -> Json:
+    return {"column": column, "op": op, "value": value}
+
+
+class Desk:
+    def __init__(self, turn: Turn) -> None:
+        self.tools = {tool.name for tool in turn.tools}
+        self.done = exchanges_in(turn.current)
+        sources = {item.get("source") for item in turn.current if item["role"] == "assistant"}
+        self.was_begun_by_another = bool(sources - {BUILT_IN})
+
+    def results(self, *wanted: tuple[str, Json], quiet: bool = False) -> list[Done]:
+        found = [
+            next((done for done in self.done if (done.name, done.arguments) == call), None) for call in wanted
+        ]
+        if missing := [call for call, done in zip(wanted, found, strict=True) if done is None]:
+            raise Pending([
+                Call(id="", name=name, arguments=json.dumps(arguments), quiet=quiet)
+                for name, arguments in missing
+            ])  # fmt: skip
+        return [done for done in found if done]
+
+    def outputs(self, *wanted: tuple[str, Json], quiet: bool = False) -> list[Json]:
+        results = self.results(*wanted, quiet=quiet)
+        if failed := next((done for done in results if not done.ok), None):
+            raise ToolRefused(failed.output.get("error", ""))
+        return [done.output for done in results]
+
+    def call(self, name: str, **arguments: Any) -> Json:
+        return self.outputs((name, arguments))[0]
+
+    def get_orders(self, numbers: Sequence[str], *, quiet: bool = False) -> list[Order]:
+        calls = [("get_order", {"order_number": number}) for number in numbers]
+        return [Order.model_validate(output) for output in self.outputs(*calls, quiet=quiet)]
+
+    def find_orders(self, query: Json) -> tuple[list[Order], bool]:
+        """Orders with their items, and whether there are more."""
+        columns = ["order_id", "order_date", "status", "total", "amount_refunded", "tracking_number"]
+        [found] = self.outputs(("query_orders", {"select_columns": columns, **query}), quiet=True)
+        orders = {row["order_id"]: Order.model_validate(row) for row in found["rows"]}
+        if orders:
+            lines = {
+                "select_columns": ["order_id", "product_id", "product_name"],
+                "filters": [where("order_id", "in", list(orders))],
+                "limit": MAX_ROWS,
+            }
+            for row in self.outputs(("query_orders", lines), quiet=True)[0]["rows"]:
+                if (line := Line.model_validate(row)).name:
+                    orders[row["order_id"]].items.append(line)
+        return list(orders.values()), found["truncated"]
+
+    def recent_orders(self) -> list[Order]:
+        return self.find_orders({"limit": 30})[0]
+
+    def search_products(self, query: str) -> list[Product]:
+        return [
+            Product.model_validate(row) for row in self.call("search_products", query=query[:200])["products"]
+        ]
+
+    def search_help(self, query: str) -> list[Passage]:
+        return [
+            Passage.model_validate(row) for row in self.call("search_help", query=query[:200])["passages"]
+        ]

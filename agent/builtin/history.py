@@ -1,0 +1,189 @@
+"""Lists of orders, and what they add up to."""
+
+import re
+from decimal import Decimal
+
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from agent.builtin import buttons
+from agent.builtin.catalogue import ask_which_product
+from agent.builtin.choosing import no_orders, period_filters
+from agent.builtin.desk import Json, where
+from agent.builtin.exchange import Answer, Exchange
+from agent.builtin.mentions import description_in, named
+from agent.builtin.wording import bold, during, money, order_list, paragraphs, plain, some_of, status_label
+from orders.models import OrderStatus
+
+PAGE = 10
+ABOUT_A_PRODUCT = re.compile(
+    r"\b(?:orders?|purchases?|ones?) (?:for|with|of|containing|had|has|have|that (?:had|has|have|contain|include)s?"
+    r"|includ\w+)\b(?P<a>.+)|\b(?:buy|bought|order(?:ed)?|purchased?|spen[dt] on) (?P<b>(?:an?|the|that|those|this|any|my|some) .+)"
+    r"|\bspen[dt] on (?P<c>.+)|\b(?:did|have) i (?:ever )?(?:buy|bought|order|ordered) (?P<d>.+)"
+    r"|\b(?:my|the) (?P<e>.+) (?:orders?|purchases?)\b"
+)
+LIST_WORDS = r"\b(?:open|outstanding|undelivered|active|current|processing|unshipped|completed|expensive|biggest|largest|cheapest|smallest|newest|earliest|entire|complete|overall|altogether|far|shop|store|account|summer|winter|spring|autumn|fall|christmas|three|four|five|six|ten)\b"
+
+
+def list_orders(exchange: Exchange) -> Answer:
+    memory, message = exchange.memory, exchange.message
+    if memory.more and exchange.continues:
+        return page_of(exchange, memory.more, "")
+    filters, conditions = conditions_of(exchange)
+    products = products_meant(exchange)
+    if isinstance(products, Answer):
+        return products
+    if products:
+        filters.append(where("product_id", "in", list(products)))
+        conditions.insert(0, _("with %(products)s") % {"products": some_of(list(products.values()))})
+    scope = ", ".join(conditions)
+
+    query: Json = {"filters": filters, "limit": min(message.how_many_orders or PAGE, 50)}
+    if message.has("most expensive|biggest|largest|dearest"):
+        return page_of(exchange, query | {"order_by": ["-total"], "limit": 1}, scope, _("Your largest order"))
+    if message.has("cheapest|smallest"):
+        return page_of(exchange, query | {"order_by": ["total"], "limit": 1}, scope, _("Your smallest order"))
+    if message.has("how many|number of orders") or (
+        memory.topic == "spending" and not message.has("show|list")
+    ):
+        return totals(exchange, filters, scope, of_lines=bool(products))
+    if message.wants_oldest:
+        return page_of(
+            exchange, query | {"order_by": ["order_date"], "limit": 1}, scope, _("Your first order")
+        )
+    if message.wants_latest and not message.how_many_orders:
+        return page_of(exchange, query | {"limit": 1}, scope, _("Your latest order"))
+    return page_of(exchange, query, scope)
+
+
+def conditions_of(exchange: Exchange) -> tuple[list[Json], list[str]]:
+    """Filters, and the same in words, so that the customer sees how they were understood."""
+    message = exchange.message
+    filters = period_filters(message.period)
+    words = [during(message.period)] if message.period else []
+    if message.status == "refunded":
+        filters.append(where("amount_refunded", ">", 0))
+        words.append(_("with a refund"))
+    elif message.status:
+        statuses = (
+            [OrderStatus.PENDING.value, OrderStatus.SHIPPED.value]
+            if message.status == "open"
+            else [message.status]
+        )
+        filters.append(where("status", "in", statuses))
+        labels = " / ".join(status_label(status) for status in statuses)
+        words.append(_("marked “%(status)s”") % {"status": labels})
+    bounds = {
+        ">": _("over %(amount)s"),
+        ">=": _("of at least %(amount)s"),
+        "<": _("under %(amount)s"),
+        "<=": _("of at most %(amount)s"),
+    }
+    for operator, amount in message.figures.bounds[:2]:
+        filters.append(where("total", operator, str(amount)))
+        words.append(bounds[operator] % {"amount": amount})
+    return filters, words
+
+
+def products_meant(exchange: Exchange) -> dict[str, str] | Answer:
+    """Names by id. Empty if the message is not about a product."""
+    memory, message = exchange.memory, exchange.message
+    if exchange.picked:
+        return {code: name for code, name in memory.products if code in exchange.picked}
+    match = ABOUT_A_PRODUCT.search(message.rest)
+    description = description_in(re.sub(LIST_WORDS, "", match[match.lastgroup or 0])) if match else ""
+    if not description:
+        is_about_it = memory.product and message.has(
+            "(?:buy|bought|order|ordered|with|for) (?:it|that|this|them|one)"
+        )
+        return {code: name for code, name in memory.products if is_about_it and code == memory.product}
+    found = exchange.desk.search_products(description)
+    close = [product for product in found if product.close_match]
+    spelled = [found[place] for place in named(description, [product.product_name for product in found])]
+    bought = [p for p in close if p.bought] or [
+        p for p in spelled if p.bought and all(named(w, [p.product_name]) for w in description.split())
+    ]
+    if len({product.product_name for product in bought}) > 1 and not message.has("how many|how much|all|any"):
+        return ask_which_product(
+            exchange, bought, _("You have bought more than one of those. Which do you mean?")
+        )
+    if bought:
+        return {product.product_id: product.product_name for product in bought}
+    if close:
+        text = _("None of your orders has %(products)s in it.") % {
+            "products": some_of([p.product_name for p in close])
+        }
+    else:
+        text = _("I couldn't find an order with “%(words)s” in it.") % {"words": plain(description)}
+    return Answer(text, [buttons.ORDERS])
+
+
+def nothing_found(scope: str) -> Answer:
+    return (
+        Answer(_("You have no orders %(scope)s.") % {"scope": scope}, [buttons.ORDERS])
+        if scope
+        else no_orders()
+    )
+
+
+def page_of(exchange: Exchange, query: Json, scope: str, heading: str = "") -> Answer:
+    memory = exchange.memory
+    orders, truncated = exchange.desk.find_orders(query)
+    if not orders:
+        return nothing_found(scope)
+    has_more = truncated and query["limit"] == PAGE
+    memory.more = query | {"offset": query.get("offset", 0) + PAGE} if has_more else None
+    memory.orders = [order.number for order in orders]
+    memory.order = orders[0].number if len(orders) == 1 else ""
+    if query.get("offset"):
+        heading = _("Older orders")
+    elif not heading:
+        heading = _("Your latest orders") if truncated else ngettext("Your order", "Your orders", len(orders))
+    suggestions = [buttons.TRACK.text(order.number) for order in orders[:3]]
+    return Answer(
+        paragraphs(f"{heading} {scope}".strip() + ":", order_list(orders)),
+        [buttons.MORE, *suggestions] if has_more else suggestions,
+    )
+
+
+def totals(exchange: Exchange, filters: list[Json], scope: str, *, of_lines: bool) -> Answer:
+    column = "line_total" if of_lines else "total"
+    is_about_status = any(condition["column"] == "status" for condition in filters)
+    query = {
+        "group_by": ["status"],
+        "aggregates": [{"fn": "count", "column": "order_id"}, {"fn": "sum", "column": column}],
+        "filters": filters,
+    }
+    rows = exchange.desk.outputs(("query_orders", query), quiet=True)[0]["rows"]
+    if not rows:
+        return nothing_found(scope)
+    counted = [row for row in rows if is_about_status or row["status"] != OrderStatus.CANCELLED]
+    sums: dict[str, Decimal] = {}
+    for row in counted:
+        sums[row["currency"]] = sums.get(row["currency"], Decimal(0)) + Decimal(row[f"sum_{column}"] or 0)
+    count = sum(row["count_order_id"] for row in rows)
+    cancelled = count - sum(row["count_order_id"] for row in counted)
+    values = {
+        "count": count,
+        "scope": f" {scope}" if scope else "",
+        "amount": " + ".join(bold(money(amount, currency)) for currency, amount in sums.items()),
+        "cancelled": cancelled,
+    }
+    sentences = [
+        ngettext(
+            "You have placed **%(count)d** order%(scope)s.",
+            "You have placed **%(count)d** orders%(scope)s.",
+            count,
+        )
+    ]
+    if cancelled:
+        sentences.append(ngettext("%(cancelled)d was cancelled.", "%(cancelled)d were cancelled.", cancelled))
+    if sums and of_lines:
+        sentences.append(_("Those items come to %(amount)s, before discounts and refunds."))
+    elif sums:
+        sentences.append(
+            _("The rest come to %(amount)s, before refunds.")
+            if cancelled
+            else _("That comes to %(amount)s, before refunds.")
+        )
+    return Answer(" ".join(sentences) % values, [buttons.ORDERS])

@@ -1,0 +1,61 @@
+"""What the assistant carries from one reply to the next, in the `extras` of the stored reply."""
+
+from decimal import Decimal
+from enum import StrEnum
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from agent.builtin.desk import exchanges_in
+from agent.builtin.intents import Intent
+from agent.llm.base import BUILT_IN, Item
+
+
+class Question(StrEnum):
+    ORDER = "order"
+    PRODUCT = "product"
+    ITEM = "item"
+    QUANTITY = "quantity"
+    REASON = "reason"
+    CONFIRM_REFUND = "confirm_refund"
+    CONFIRM_PERSON = "confirm_person"
+
+
+class Draft(BaseModel):
+    """A refund that is being put together."""
+
+    order: str = ""
+    amount: Decimal | None = None  # as the customer named it
+    share: Decimal | None = None
+    whole: bool = False
+    items: dict[int, int | None] = {}  # how many of each line, by its place in the order
+    reason: str | None = None
+    shown: Decimal | None = None  # the amount in the last confirmation, which is all that a yes can request
+    currency: str = ""
+    covers: str = ""  # the items in that confirmation
+
+
+class Memory(BaseModel):
+    asked: Question | None = None
+    goal: Intent | None = None
+    topic: str = ""
+    said: list[str] = []  # the customer's messages towards this goal
+    order: str = ""  # the order being talked about
+    orders: list[str] = []  # the last list of orders, as shown
+    product: str = ""
+    products: list[tuple[str, str]] = []  # the last list of products: ids and names
+    draft: Draft | None = None
+    more: dict[str, Any] | None = None  # the query for the rest of a list
+    summary: str = ""  # for staff, if the customer agrees to a person
+    misses: int = 0
+
+
+def recall(earlier: list[Item]) -> Memory:
+    """A question stands only while it is the last thing said: a yes to anyone else is never ours."""
+    if earlier and earlier[-1].get("source") == BUILT_IN and not earlier[-1].get("calls"):
+        try:
+            return Memory.model_validate(earlier[-1].get("extras") or {})
+        except ValidationError:
+            return Memory()
+    looked_up = [done.output for done in exchanges_in(earlier) if done.name == "get_order" and done.ok]
+    return Memory(order=str(looked_up[-1].get("order_id", "")) if looked_up else "")

@@ -1,0 +1,69 @@
+"""Greetings, thanks, and messages that were not understood."""
+
+from django.utils.translation import gettext as _
+
+from agent.builtin import buttons
+from agent.builtin.buttons import Button
+from agent.builtin.catalogue import present, quoted
+from agent.builtin.exchange import Answer, Exchange
+from agent.builtin.handover import offer_person
+from agent.builtin.mentions import description_in, named
+
+
+def menu(exchange: Exchange) -> list[Button]:
+    if exchange.is_signed_in:
+        return [buttons.TRACK_ANY, buttons.ORDERS, buttons.REFUND_ANY, buttons.PERSON]
+    return [buttons.DELIVERY, buttons.RETURNS, buttons.PERSON]
+
+
+def abilities(exchange: Exchange) -> str:
+    if exchange.is_signed_in:
+        return _(
+            "I can track your orders, request a refund, find products and answer from the shop's help pages."
+        )
+    return _(
+        "I can find products and answer from the shop's help pages. Sign in, and I can help with your orders too."
+    )
+
+
+def anything_else(exchange: Exchange, opening: str = "") -> Answer:
+    return Answer(f"{opening} {_('Is there anything else I can help with?')}".strip(), menu(exchange))
+
+
+def chat(exchange: Exchange) -> Answer:
+    topic = exchange.message.guess.topic
+    if topic == "thanks":
+        is_thanks = exchange.message.has(r"thank\w*|cheers|appreciate\w*")
+        return anything_else(exchange, _("You're welcome.") if is_thanks else "")
+    if topic == "goodbye":
+        return Answer(_("Goodbye. Write here any time that you need something."))
+    openings = {
+        "greeting": _("Hello!"),
+        "abilities": _("Of course."),
+        "identity": _("I'm the shop's automated assistant, not a person."),
+    }
+    if topic in openings and exchange.message.guess.confidence > 0.6:
+        return Answer(f"{openings[topic]} {abilities(exchange)} {_('What do you need?')}", menu(exchange))
+    return last_resort(exchange)
+
+
+def last_resort(exchange: Exchange) -> Answer:
+    """The examples know no shop's goods or customs, so its own catalogue and articles get a say."""
+    message = exchange.message
+    if description := description_in(message.tidied):
+        close = [product for product in exchange.desk.search_products(description) if product.close_match]
+        if products := [
+            product for product in close if named(description, [product.product_name, product.category])
+        ]:
+            return present(exchange, products)
+        if message.guess.confidence < 0.8 and (passages := exchange.desk.search_help(message.tidied)):
+            return quoted(passages)
+    return not_understood(exchange)
+
+
+def not_understood(exchange: Exchange) -> Answer:
+    exchange.memory.misses = exchange.misses_before + 1
+    if exchange.misses_before:
+        return offer_person(exchange, _("Sorry, I still don't follow."))
+    sorry = _("Sorry, I didn't get that.")
+    return Answer(f"{sorry} {abilities(exchange)}", menu(exchange))

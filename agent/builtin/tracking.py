@@ -1,0 +1,172 @@
+"""Where an order is, and where a refund is."""
+
+from datetime import timedelta
+
+from django.utils.translation import gettext as _
+
+from agent.builtin import buttons
+from agent.builtin.choosing import ask_which, candidates, look_up, no_orders, numbers_in, pointed_at
+from agent.builtin.desk import Order, Refund
+from agent.builtin.exchange import Answer, Exchange
+from agent.builtin.memory import Question
+from agent.builtin.wording import bold, day, money, paragraphs, plain, some_of
+from orders.models import OrderStatus
+
+# Many shops never mark an order delivered, so one that was shipped long ago has presumably arrived.
+IN_TRANSIT_FOR = timedelta(days=30)
+SEARCHED_FOR_REFUNDS = 8
+
+
+def track_order(exchange: Exchange) -> Answer:
+    memory, message = exchange.memory, exchange.message
+    if len(numbers := numbers_in(exchange)) > 1:
+        return track_several(exchange, numbers)
+
+    def is_expected(order: Order) -> bool:
+        is_recent = exchange.shop.today() - order.placed <= IN_TRANSIT_FOR
+        return order.status == OrderStatus.PENDING or (order.status == OrderStatus.SHIPPED and is_recent)
+
+    is_choosing = exchange.continues and memory.asked == Question.ORDER
+    keeps_focus = not is_choosing and (
+        message.refers_back or not message.has("my|orders") or memory.topic != "tracking"
+    )
+    found = candidates(
+        exchange, is_expected, keeps_focus=keeps_focus and message.button is not buttons.TRACK_ANY
+    )
+    if not found:
+        return no_orders()
+    if not isinstance(found, str) and len(found) > 1:
+        opening = _("These are on their way or being prepared.") if all(map(is_expected, found)) else ""
+        return ask_which(exchange, found, f"{opening} {_('Which order do you mean?')}".strip(), tracking=True)
+    order = look_up(exchange, found if isinstance(found, str) else found[0].number)
+    if isinstance(order, Answer):
+        return order
+    suggestions = [buttons.REFUND.text(order.number)] if order.refundable_amount else []
+    if order.status == OrderStatus.PENDING:
+        suggestions = [buttons.CANCEL.text(order.number)]
+    return Answer(
+        paragraphs(describe(order), advice(exchange, order)),
+        [*suggestions, buttons.PERSON if memory.topic == "late" else buttons.ORDERS],
+    )
+
+
+def track_several(exchange: Exchange, numbers: list[str]) -> Answer:
+    results = exchange.desk.results(*(("get_order", {"order_number": number}) for number in numbers))
+    exchange.memory.orders = numbers
+    missing = _("I couldn't find order %(number)s in your account.")
+    parts = [
+        describe(Order.model_validate(done.output)) if done.ok else missing % {"number": bold(number)}
+        for number, done in zip(numbers, results, strict=True)
+    ]
+    return Answer(paragraphs(*parts), [buttons.ORDERS])
+
+
+def describe(order: Order) -> str:
+    facts = {"number": bold(order.number), "status": plain(order.status)}
+    status: dict[str, str] = {
+        OrderStatus.PENDING: _("Order %(number)s has not been sent yet."),
+        OrderStatus.SHIPPED: _("Order %(number)s has been shipped."),
+        OrderStatus.DELIVERED: _("Order %(number)s has been delivered."),
+        OrderStatus.CANCELLED: _("Order %(number)s was cancelled."),
+        OrderStatus.UNKNOWN: _("I found order %(number)s, but the shop has not recorded where it is."),
+    }
+    headline = status.get(order.status, _("The shop has marked order %(number)s as “%(status)s”.")) % facts
+    if order.tracking_number:
+        headline += " " + _("The tracking number is %(number)s.") % {"number": bold(order.tracking_number)}
+    items = [
+        f"{line.quantity} × {line.name}" if (line.quantity or 1) > 1 else line.name for line in order.items
+    ]
+    details = (
+        _("You placed it on %(date)s, for %(total)s: %(items)s.")
+        if any(items)
+        else _("You placed it on %(date)s, for %(total)s.")
+    )
+    values = {
+        "date": day(order.placed),
+        "total": money(order.total, order.currency),
+        "items": some_of(items, 8),
+    }
+    return paragraphs(headline, details % values, refunds_of(order))
+
+
+def advice(exchange: Exchange, order: Order) -> str:
+    if order.status == OrderStatus.CANCELLED:
+        return ""
+    if exchange.memory.topic == "late":
+        if order.status == OrderStatus.PENDING:
+            return _("I'm sorry for the wait. The shop's team can tell you when it will leave, or cancel it.")
+        return _(
+            "I'm sorry it hasn't reached you. The shop's team can look into it, or I can request a refund."
+        )
+    if order.status != OrderStatus.DELIVERED and exchange.message.has(
+        "when|how long|arrival time|date|by|today|tomorrow"
+    ):
+        if order.tracking_number:
+            return _("I don't have a delivery date, but the carrier can give you one for that number.")
+        return _("I don't have a delivery date for it.")
+    return ""
+
+
+def refund_state(refund: Refund, order: Order) -> str:
+    sentence = {
+        "pending_approval": _(
+            "Your refund of %(amount)s on order %(number)s is waiting for the shop's review."
+        ),
+        "approved": _("Your refund of %(amount)s on order %(number)s is approved, and will be paid."),
+        "paid": _("Your refund of %(amount)s on order %(number)s has been paid."),
+        "rejected": _("The shop declined your refund of %(amount)s on order %(number)s."),
+        "withdrawn": _("Your request for %(amount)s on order %(number)s was withdrawn."),
+        "failed": _(
+            "Your refund of %(amount)s on order %(number)s could not be paid. The shop's team has been told."
+        ),
+        "closed": _("The shop closed your request for %(amount)s on order %(number)s without paying it."),
+    }.get(refund.status, "")
+    text = sentence % {"amount": bold(money(refund.amount, order.currency)), "number": plain(order.number)}
+    if refund.rejection_reason:
+        text += " " + _("Their reason: %(reason)s") % {"reason": plain(refund.rejection_reason)}
+    return text
+
+
+def refunds_of(order: Order) -> str:
+    states = [refund_state(refund, order) for refund in order.refunds]
+    if order.amount_refunded > sum(refund.amount for refund in order.refunds if refund.status == "paid"):
+        total = {"amount": bold(money(order.amount_refunded, order.currency)), "number": plain(order.number)}
+        states.append(_("In all, %(amount)s has been refunded on order %(number)s.") % total)
+    return "\n".join(filter(None, states))
+
+
+def track_refund(exchange: Exchange) -> Answer:
+    memory, desk = exchange.memory, exchange.desk
+    if number := next(iter(numbers_in(exchange)), None) or pointed_at(exchange):
+        order = look_up(exchange, number)
+        if isinstance(order, Answer):
+            return order
+        if refunds_of(order):
+            return refund_report(exchange, [order])
+        text = _("No refund has been requested or made on order %(number)s.") % {"number": bold(order.number)}
+        return Answer(text, [buttons.REFUND.text(order.number), buttons.PERSON])
+
+    recent = desk.recent_orders()
+    if not recent:
+        return no_orders()
+    # A request that is still open shows only in `get_order`.
+    refunded = [order.number for order in recent if order.amount_refunded][:3]
+    numbers = dict.fromkeys(filter(None, [memory.order, *refunded, *(order.number for order in recent)]))
+    searched = desk.get_orders(list(numbers)[:SEARCHED_FOR_REFUNDS], quiet=True)
+    if with_refunds := [order for order in searched if refunds_of(order)]:
+        return refund_report(exchange, with_refunds)
+    if len(searched) < len(recent):
+        text = _("I can't see a refund on your latest orders. If it is for an older one, tell me its number.")
+        return Answer(text, [buttons.REFUND_ANY, buttons.PERSON], Question.ORDER)
+    return Answer(_("I can't see a refund on any of your orders."), [buttons.REFUND_ANY, buttons.PERSON])
+
+
+def refund_report(exchange: Exchange, orders: list[Order]) -> Answer:
+    exchange.memory.orders = [order.number for order in orders]
+    if len(orders) == 1:
+        exchange.memory.order = orders[0].number
+    note = _(
+        "A paid refund can take some days to show in your account. If it doesn't, the shop's team can trace it."
+    )
+    is_paid = any(order.amount_refunded for order in orders)
+    return Answer(paragraphs(*map(refunds_of, orders), note if is_paid else ""), [buttons.PERSON])
