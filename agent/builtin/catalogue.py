@@ -17,7 +17,6 @@ from agent.builtin.mentions import description_in, named
 from agent.builtin.wording import bold, numbered, order_list, paragraphs, plain
 
 LISTED = 5
-MAX_QUOTE = 900
 # What a question asks of a product, as opposed to which product it means.
 ASKING = re.compile(
     r"\b(?:sell|stock|restock|sold|availability|left|cost|costs|prices|rate|sizes?|sizing|chart|guide|dimensions"
@@ -146,7 +145,7 @@ def link_to(passage: Passage) -> str:
 
 def quoted(passages: Sequence[Passage]) -> Answer:
     best, *others = passages
-    lines = Truncator(best.text).chars(MAX_QUOTE).splitlines()
-    excerpt = "\n".join(f"> {plain(line)}".rstrip() for line in lines)
+    # An article is Markdown already. Whatever it leaves open ends with the quotation.
+    excerpt = "\n".join(f"> {line}".rstrip() for line in best.text.splitlines())
     also = _("See also: %(links)s") % {"links": ", ".join(map(link_to, others))} if others else ""
     return Answer(paragraphs(_("From %(link)s:") % {"link": link_to(best)}, excerpt, also), [buttons.PERSON])

@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from zipfile import BadZipFile
 
@@ -109,7 +110,7 @@ def features(texts: Sequence[str], uses_embeddings: bool) -> Matrix:
 
 def spelling_vector(text: str) -> Matrix:
     words = re.findall(r"\w+", re.sub(r"\d", "0", text.replace("'", "")))
-    grams = [*words, *map(" ".join, zip(words, words[1:], strict=False))]
+    grams = [*words, *map(" ".join, pairwise(words))]
     grams += [f"<{word}>"[start : start + 4] for word in words for start in range(len(word) - 1)]
     vector = np.zeros(BUCKETS, dtype=np.float32)
     for gram in set(grams):

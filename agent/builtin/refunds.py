@@ -154,8 +154,8 @@ def read_items(exchange: Exchange, draft: Draft, order: Order, *, is_new_order: 
         and (description := description_in(text))
         and not message.button
     ):
-        ids = {p.product_id for p in exchange.desk.search_products(description) if p.close_match}
-        places = [place for place, line in enumerate(order.items) if line.product_id in ids]
+        close = {p.product_name for p in exchange.desk.search_products(description) if p.close_match}
+        places = [place for place, line in enumerate(order.items) if line.name in close]
 
     if re.search(r"\b(?:whole|entire) order|\beverything|\bfull (?:refund|amount)", text) or (
         message.wants_everything and not places
