@@ -7,6 +7,8 @@ from datetime import UTC, datetime
 import orjson
 from django.conf import settings
 
+from agent import current_run_id
+
 STANDARD_FIELDS = {*vars(logging.makeLogRecord({})), "message", "request", "color_message", "data"}
 # Libraries quote keys and addresses in their errors, so the whole line is scrubbed.
 SECRET = re.compile(
@@ -25,6 +27,8 @@ class JsonFormatter(logging.Formatter):
             "message": record.getMessage(),
             **{name: value for name, value in vars(record).items() if name not in STANDARD_FIELDS},
         }
+        if run_id := current_run_id.get():
+            entry["run_id"] = run_id
         if record.exc_info:
             entry["error"] = self.formatException(record.exc_info)
         line = orjson.dumps(entry, default=str).decode()

@@ -1,6 +1,7 @@
 from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
+from agent.api import api as agent_api
 from config.health import healthz
 from orders.shops.console import site
 from orders.shops.http import allow_inline_styles
@@ -19,5 +20,6 @@ urlpatterns = [
         allow_inline_styles(SpectacularSwaggerSplitView.as_view(url_name="screen-api-schema")),
         name="screen-api-docs",
     ),
+    path("api/agent/", agent_api.urls),
     path("api/v1/", include("orders.api.urls")),
 ]

@@ -23,6 +23,7 @@ if not os.environ["DATABASE_URL"]:
 
 # It lists every static file for each test client. The tests with real servers cover it.
 MIDDLEWARE.remove("servestatic.middleware.ServeStaticMiddleware")
+EMBEDDED_WORKER = False
 CELERY_TASK_ALWAYS_EAGER = True
 CELERY_TASK_EAGER_PROPAGATES = True
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -64,6 +64,11 @@ class Tool:
     def parameters(self) -> dict[str, Any]:
         return self.input_model.model_json_schema(schema_generator=CompactSchema)
 
+    @cached_property
+    def definition(self) -> dict[str, Any]:
+        # `strict` would make every optional argument required, and models then invent values for them.
+        return {"name": self.name, "description": self.description, "parameters": self.parameters, "strict": False}
+
 
 def tool(
     risk: Risk, *audience: ActorKind, description: str = "", allowance: str = "writes", is_slow: bool = False

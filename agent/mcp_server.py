@@ -1,0 +1,66 @@
+"""/mcp: the actor's tools, through the same registry. Django's middleware does not run here."""
+
+import json
+from typing import Any
+
+import orjson
+from mcp import types
+from mcp.server import Server
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp.server.transport_security import TransportSecuritySettings
+from starlette.datastructures import Headers
+from starlette.responses import JSONResponse
+from starlette.types import Receive, Scope, Send
+
+from agent.threads import in_db_thread
+from agent.tools import tools_for
+from agent.tools.execution import call_tool
+from agent.tools.registry import Risk, ToolContext
+from orders.shops.errors import NotSignedIn
+from orders.shops.http import bearer_actor
+
+
+async def list_tools(ctx: Any, params: Any) -> types.ListToolsResult:
+    tools = [
+        types.Tool(
+            name=tool.name,
+            description=tool.description,
+            input_schema=tool.parameters,
+            annotations=types.ToolAnnotations(read_only_hint=tool.risk == Risk.READ),
+        )
+        for tool in tools_for(ctx.request.scope["actor"])
+    ]
+    return types.ListToolsResult(tools=tools)
+
+
+async def use_tool(ctx: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
+    key = ctx.request.headers.get("Idempotency-Key")
+    context = ToolContext(ctx.request.scope["actor"], "mcp", idempotency_key=key)
+    called = await call_tool(context, params.name, json.dumps(params.arguments or {}))
+    return types.CallToolResult(
+        content=[types.TextContent(type="text", text=called.output_json)],
+        structured_content=orjson.loads(called.output_json),
+        is_error=not called.ok,
+    )
+
+
+class McpEndpoint:
+    """Serves only inside `async with endpoint.manager.run()`, which can be entered once."""
+
+    def __init__(self) -> None:
+        self.manager = StreamableHTTPSessionManager(
+            Server("countersign", on_list_tools=list_tools, on_call_tool=use_tool),
+            json_response=True,
+            stateless=True,
+            # DNS rebinding borrows a browser's ambient access. Here there is none: every request needs a token.
+            security_settings=TransportSecuritySettings(enable_dns_rebinding_protection=False),
+        )
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            actor = await in_db_thread(bearer_actor, Headers(scope=scope).get("Authorization", ""))
+        except NotSignedIn as refusal:
+            response = JSONResponse({"detail": str(refusal)}, 401, {"WWW-Authenticate": "Bearer"})
+            await response(scope, receive, send)
+        else:
+            await self.manager.handle_request({**scope, "actor": actor}, receive, send)
