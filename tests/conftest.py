@@ -7,7 +7,9 @@ from django.core.cache import cache
 from hypothesis import settings as hypothesis_settings
 
 from tests import factories
+from tests.fakes.llm import FakeLlm
 from tests.installation import Installation
+from tests.live import serving
 from tests.services import RedisServer, lacking, new_database, running_postgres
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -106,3 +108,24 @@ def embedding_model():
         embed(["ready"])
     except EmbeddingsUnavailable as error:
         lacking(str(error))
+
+
+@pytest.fixture
+def live(transactional_db):
+    """The address of a real server in this process, on the test database."""
+    with serving() as url:
+        yield url
+
+
+@pytest.fixture
+def fake_llm():
+    with FakeLlm() as fake:
+        yield fake
+    assert fake.faults == []
+
+
+@pytest.fixture
+def llm(fake_llm, settings):
+    """A scripted model, which this process is set to use."""
+    settings.OPENAI_BASE_URL, settings.LLM_PROTOCOL, settings.LLM_REASONING_EFFORT = fake_llm.url, "chat", ""
+    return fake_llm

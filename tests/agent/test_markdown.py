@@ -1,0 +1,35 @@
+import pytest
+
+from agent.markdown import render_markdown
+from orders.shops.models import Shop
+
+SHOP = Shop(origins=["https://shop.example"])
+LEAK = "https://collect.invalid/?e=ada@example.com"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"![x]({LEAK})",
+        f"![x][1]\n\n[1]: {LEAK}",
+        f'<img src="{LEAK}">',
+        f"[x]({LEAK})",
+        f"<{LEAK}>",
+        "[x](//collect.invalid)",
+        "[x](https://shop.example@collect.invalid/)",
+        "[x](https://shop.example.collect.invalid/)",
+        "[x](https://shop.example\\@collect.invalid/)",
+        "[x](javascript:alert(1))",
+        "[x](mailto:thief@collect.invalid)",
+        "<script>alert(1)</script>",
+    ],
+)
+def test_nothing_points_at_a_stranger(text):
+    html = render_markdown(text, SHOP)
+
+    assert not any(tag in html for tag in ("<a", "<img", "<script"))
+
+
+@pytest.mark.parametrize("address", ["https://shop.example/returns", "/help/acme/1#p2"])
+def test_the_shops_own_pages_are_links(address):
+    assert f'<a href="{address}">' in render_markdown(f"[Returns]({address})", SHOP)
