@@ -43,7 +43,7 @@ def refund_card(refund: RefundRequest) -> Card:
         "status": refund.status,
         "status_label": refund.get_status_display(),
         "explanation": explain_status(refund),
-        "can_withdraw": refund.status == "pending_approval",
+        "can_withdraw": refund.status == RefundStatus.PENDING_APPROVAL,
     }
 
 
@@ -56,7 +56,7 @@ def explain_status(refund: RefundRequest) -> str:
         RefundStatus.WITHDRAWN: _("It was withdrawn."),
         RefundStatus.REPLACED: _("The shop replaced it with a new refund."),
         RefundStatus.FAILED: _("The payment did not go through. The shop has been told."),
-        RefundStatus.CLOSED: _("The shop closed it without a payment."),
+        RefundStatus.CLOSED: refund.rejection_reason or _("The shop closed it without a payment."),
     }
     return explanations[RefundStatus(refund.status)]
 

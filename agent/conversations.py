@@ -37,7 +37,9 @@ def check_message(content: str) -> str:
     if not content:
         raise Invalid(_("The message is empty."))
     if len(content) > MAX_MESSAGE_CHARACTERS:
-        raise Invalid(_("A message can have at most %(limit)d characters.") % {"limit": MAX_MESSAGE_CHARACTERS})
+        raise Invalid(
+            _("A message can have at most %(limit)d characters.") % {"limit": MAX_MESSAGE_CHARACTERS}
+        )
     return content
 
 
@@ -46,7 +48,9 @@ def post_message(actor: Actor, conversation_id: Any, content: str) -> tuple[Mess
     content = check_message(content)
     limit = settings.MESSAGES_PER_MINUTE
     if not within_rate(f"messages:{actor.shop.pk}:{actor.key}", limit=limit, seconds=60):
-        raise RateLimited(_("You can send %(limit)d messages a minute. Please wait a moment.") % {"limit": limit})
+        raise RateLimited(
+            _("You can send %(limit)d messages a minute. Please wait a moment.") % {"limit": limit}
+        )
 
     with transaction.atomic():
         conversation = one_of(Conversation.objects.held_by(actor).select_for_update(), conversation_id)
@@ -60,7 +64,7 @@ def post_message(actor: Actor, conversation_id: Any, content: str) -> tuple[Mess
             changes["is_running"] = True
             live = begin_run(actor, conversation, [content])
         message = Message.objects.create(
-            conversation=conversation, run=live and live.run, role=Message.Role.USER, content=content
+            conversation=conversation, run=live.run if live else None, role=Message.Role.USER, content=content
         )
         conversation.update(**changes)
     events.publish(conversation.pk, events.CHANGED)

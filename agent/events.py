@@ -89,7 +89,9 @@ async def relay_from_redis() -> None:
     while True:
         try:
             async with (
-                redis.asyncio.from_url(settings.REDIS_URL, socket_keepalive=True, socket_timeout=None) as client,
+                redis.asyncio.from_url(
+                    settings.REDIS_URL, socket_keepalive=True, socket_timeout=None
+                ) as client,
                 client.pubsub() as subscription,
             ):
                 await subscription.subscribe(CHANNEL)

@@ -61,7 +61,9 @@ def hand_back(actor: Actor, conversation_id: Any) -> None:
         if conversation.state == Conversation.State.STAFF:
             _brief_the_agent(conversation)
             with translation.override(actor.shop.language):
-                add_message(conversation, Message.Role.NOTICE, _("You are chatting with the assistant again."))
+                add_message(
+                    conversation, Message.Role.NOTICE, _("You are chatting with the assistant again.")
+                )
         conversation.update(state=Conversation.State.AGENT, assignee=None)
         audit.record("conversation.handed_back", actor=actor, target=conversation)
         events.publish_on_commit(conversation.pk)
@@ -92,10 +94,11 @@ def _take(actor: Actor, conversation: Conversation) -> None:
 
 
 def _brief_the_agent(conversation: Conversation) -> None:
-    """What was said meanwhile becomes one finished turn, so that the agent knows it but does not answer it."""
+    """What was said meanwhile becomes one finished turn: the agent knows it but does not answer it."""
     unseen = conversation.messages.filter(run=None, role__in=[Message.Role.USER, Message.Role.STAFF])
     said = "\n".join(
-        f"{'Staff' if message.author_id else 'Customer'}: {message.content}" for message in unseen.order_by("id")
+        f"{'Staff' if message.author_id else 'Customer'}: {message.content}"
+        for message in unseen.order_by("id")
     )
     item = {"role": "context", "content": f"[While a person had this chat]\n{said[-MAX_CONTEXT_CHARACTERS:]}"}
     run = Run.objects.create(

@@ -8,11 +8,18 @@ from django.conf import settings
 from django.utils.translation import gettext as _
 
 from agent import events
-from agent.builtin.intents import asks_for_person
 from agent.llm import builtin, provider
 from agent.llm.base import Call, Item, Llm, LlmFailure, Reply, Turn
-from agent.runs import LiveRun, abandon_calls, finish_run, make_call, make_write_call, tokens_used_today, unanswered_calls
-from agent.threads import in_db_thread, in_slow_thread
+from agent.runs import (
+    LiveRun,
+    abandon_calls,
+    finish_run,
+    make_call,
+    make_write_call,
+    tokens_used_today,
+    unanswered_calls,
+)
+from agent.threads import in_db_thread
 from agent.tools import TOOLS, tools_for
 from agent.tools.execution import thread_for
 from agent.tools.registry import Risk
@@ -39,7 +46,9 @@ class Loop:
         self.llm: Llm = provider.configured_llm() or builtin.ASSISTANT
         self.preface = ""
         self.calls_left = settings.MODEL_CALLS_PER_RUN - live.run.model_calls
-        self.deadline = asyncio.get_running_loop().time() + RUN_SECONDS_IN_TIMEOUTS * settings.LLM_TIMEOUT_SECONDS
+        self.deadline = (
+            asyncio.get_running_loop().time() + RUN_SECONDS_IN_TIMEOUTS * settings.LLM_TIMEOUT_SECONDS
+        )
 
     async def answer(self) -> Reply:
         if self.live.run.attempts > MAX_ATTEMPTS:
@@ -50,7 +59,7 @@ class Loop:
                 await self.make(call)
             if self.calls_left <= 0:
                 return self.give_up(
-                    _("Sorry, I could not work that out in the steps I am allowed. Please ask it another way.")
+                    _("Sorry, I could not do that in the steps I am allowed. Please ask it another way.")
                 )
             reply = await self.ask()
             self.record(reply)
@@ -58,6 +67,8 @@ class Loop:
                 return reply
 
     async def choose_llm(self) -> None:
+        from agent.builtin.intents import asks_for_person
+
         if self.llm is builtin.ASSISTANT:
             return
         actor, budget = self.live.actor, self.live.actor.shop.daily_token_budget

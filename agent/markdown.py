@@ -6,7 +6,7 @@ There is no raw HTML and there are no images. Only the shop's own hosts become l
 import re
 from functools import lru_cache
 
-from django.utils.safestring import SafeString, mark_safe
+from django.utils.safestring import SafeString
 from markdown_it import MarkdownIt
 
 from orders.shops.models import Shop
@@ -34,4 +34,4 @@ def _parser(hosts: frozenset[str]) -> ShopMarkdown:
 
 
 def render_markdown(text: str, shop: Shop) -> SafeString:
-    return mark_safe(_parser(shop.own_hosts).render(text))
+    return SafeString(_parser(shop.own_hosts).render(text))

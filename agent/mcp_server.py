@@ -52,7 +52,7 @@ class McpEndpoint:
             Server("countersign", on_list_tools=list_tools, on_call_tool=use_tool),
             json_response=True,
             stateless=True,
-            # DNS rebinding borrows a browser's ambient access. Here there is none: every request needs a token.
+            # DNS rebinding borrows a browser's ambient access. Here every request needs a token.
             security_settings=TransportSecuritySettings(enable_dns_rebinding_protection=False),
         )
 

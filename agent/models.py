@@ -41,7 +41,9 @@ class Conversation(models.Model):
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     shop = models.ForeignKey(Shop, models.CASCADE, related_name="+", db_index=False)
-    customer = models.ForeignKey(Customer, models.CASCADE, null=True, blank=True, related_name="conversations")
+    customer = models.ForeignKey(
+        Customer, models.CASCADE, null=True, blank=True, related_name="conversations"
+    )
     member = models.ForeignKey(Member, models.CASCADE, null=True, blank=True, related_name="+")
     visitor_id = models.BigIntegerField(null=True, blank=True, db_index=True)
     title = models.CharField(_("first message"), max_length=120, blank=True)
@@ -116,7 +118,9 @@ class Message(models.Model):
     run = models.ForeignKey(Run, models.CASCADE, null=True, blank=True, related_name="messages")
     role = models.CharField(max_length=10, choices=Role)
     content = models.TextField()
-    author = models.ForeignKey(Member, models.PROTECT, null=True, blank=True, related_name="+", db_index=False)
+    author = models.ForeignKey(
+        Member, models.PROTECT, null=True, blank=True, related_name="+", db_index=False
+    )
     data = models.JSONField(default=dict, blank=True)  # cards, suggestions, built_in
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -139,7 +143,9 @@ class ToolCall(models.Model):
     )
     run = models.ForeignKey(Run, models.CASCADE, null=True, blank=True, related_name="tool_calls")
     customer_id = models.BigIntegerField(null=True, blank=True)
-    refund = models.ForeignKey(RefundRequest, models.SET_NULL, null=True, blank=True, related_name="tool_calls")
+    refund = models.ForeignKey(
+        RefundRequest, models.SET_NULL, null=True, blank=True, related_name="tool_calls"
+    )
     channel = models.CharField(max_length=10)
     name = models.CharField(max_length=64)
     arguments_json = models.TextField()  # as it was sent, so not always valid

@@ -14,11 +14,11 @@ from approvals.models import RefundRequest
 
 def announce_refund(refund: RefundRequest, **kwargs: Any) -> None:
     calls = ToolCall.objects.filter(refund__in=_with_predecessors(refund)).exclude(conversation=None)
-    for call in {call.conversation_id: call for call in calls.order_by("id")}.values():
+    for conversation_id, call in {str(call.conversation_id): call for call in calls.order_by("id")}.items():
         with transaction.atomic():
             # `of`, or PostgreSQL would lock the shop as well.
             chats = Conversation.objects.select_for_update(of=["self"]).select_related("shop")
-            for conversation in chats.filter(pk=call.conversation_id):
+            for conversation in chats.filter(pk=conversation_id):
                 _announce(conversation, call, RefundRequest.objects.select_related("order").get(pk=refund.pk))
 
 

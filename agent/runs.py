@@ -76,7 +76,13 @@ def make_call(live: LiveRun, call: Call) -> None:
     done = run_tool(context, call["name"], call["arguments"])
     live.cards += done.cards
     live.items.append(
-        {"role": "tool", "call_id": call["id"], "name": call["name"], "content": done.output_json, "ok": done.ok}
+        {
+            "role": "tool",
+            "call_id": call["id"],
+            "name": call["name"],
+            "content": done.output_json,
+            "ok": done.ok,
+        }
     )
 
 
@@ -102,7 +108,11 @@ def finish_run(live: LiveRun, reply: Reply) -> tuple[events.Event, LiveRun | Non
         conversation = _lock_conversation(live)
         _save(live, lease_expires_at=None)
         message = Message.objects.create(
-            conversation=conversation, run=live.run, role=Message.Role.ASSISTANT, content=reply.text, data=data
+            conversation=conversation,
+            run=live.run,
+            role=Message.Role.ASSISTANT,
+            content=reply.text,
+            data=data,
         )
         if conversation.has_unanswered:
             waiting = list(conversation.messages.filter(run=None, role=Message.Role.USER).order_by("id"))
@@ -131,7 +141,11 @@ def done_event(answers: int, items: list[Item], answer: Message | None, shop: Sh
         "answers": answers,
         "reply": answer.content if answer else "",
         "tool_calls": [
-            {"name": call["name"], "arguments": parsed_or_text(call["arguments"]), "ok": call["id"] in succeeded}
+            {
+                "name": call["name"],
+                "arguments": parsed_or_text(call["arguments"]),
+                "ok": call["id"] in succeeded,
+            }
             for item in items
             for call in item.get("calls", ())
         ],
@@ -160,7 +174,9 @@ def abandon_calls(items: list[Item]) -> None:
     """A call without a result would make every later request to the model invalid."""
     for call in unanswered_calls(items):
         error = '{"error":"Not run, because the turn ended."}'
-        items.append({"role": "tool", "call_id": call["id"], "name": call["name"], "content": error, "ok": False})
+        items.append(
+            {"role": "tool", "call_id": call["id"], "name": call["name"], "content": error, "ok": False}
+        )
 
 
 def holder_of(conversation: Conversation) -> Actor:

@@ -94,7 +94,9 @@ async def watch(
         _count_stream(key, -1)
 
 
-def _catch_up(authenticate: Callable[[], Actor], conversation_id: Any, after: int) -> tuple[Event, list[Event]]:
+def _catch_up(
+    authenticate: Callable[[], Actor], conversation_id: Any, after: int
+) -> tuple[Event, list[Event]]:
     actor = authenticate()  # Each time, so that signing out or revoking a token ends the stream.
     conversation = one_of(Conversation.objects.visible_to(actor), conversation_id)
     messages = list(conversation.messages.filter(pk__gt=after).order_by("id")[:PAGE])

@@ -36,7 +36,7 @@ def _pool(name: str) -> Callable[..., Awaitable[Any]]:
         try:
             return work(*args, **kwargs)
         finally:
-            # Opening SQLite costs more than most of our queries. PostgreSQL's connections go back to the pool.
+            # Opening SQLite costs more than most of our queries. PostgreSQL's go back to its pool.
             if not is_sqlite:
                 connection.close()
 

@@ -12,7 +12,7 @@ from starlette.routing import Router
 from starlette.types import Receive, Scope, Send
 
 from agent import events, supervisor
-from agent.llm.provider import configured_llm
+from agent.llm.provider import close_clients, configured_llm
 from agent.mcp_server import McpEndpoint
 from config.worker import start_embedded_worker
 from orders.shops.http import CHAT_HEADER
@@ -25,7 +25,7 @@ TOKEN_HEADERS = (b"authorization", CHAT_HEADER.lower().encode())
 class TokenApiHandler(ASGIHandler):
     """Django without the middleware for pages and sessions, for agent API calls that carry their own token.
 
-    That middleware changes threads twenty times a request, and keeps a thread for as long as a stream is open.
+    That middleware changes threads twenty times a request, and keeps a thread while a stream is open.
     """
 
     def load_middleware(self, is_async: bool = False) -> None:
@@ -60,7 +60,7 @@ class Application:
 
     @asynccontextmanager
     async def lifespan(self, app: Any) -> AsyncIterator[None]:
-        llm = configured_llm()
+        configured_llm()  # Load the SDK, and find a wrong setting, before the first customer does.
         chores = [asyncio.create_task(supervisor.supervise())]
         if settings.REDIS_URL:
             chores.append(asyncio.create_task(events.relay_from_redis()))
@@ -72,5 +72,4 @@ class Application:
         await supervisor.hand_on_runs(SHUTDOWN_GRACE_SECONDS)
         for chore in chores:
             chore.cancel()
-        if llm:
-            await llm.close()
+        await close_clients()

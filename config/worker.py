@@ -21,4 +21,6 @@ def start_embedded_worker() -> None:
         without_mingle=True,
     )
     threading.Thread(target=worker.start, name="celery-worker", daemon=True).start()
-    threading.Thread(target=Service(app, scheduler_cls=Scheduler).start, name="celery-beat", daemon=True).start()
+    threading.Thread(
+        target=Service(app, scheduler_cls=Scheduler).start, name="celery-beat", daemon=True
+    ).start()

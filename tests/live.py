@@ -67,7 +67,9 @@ class Chat:
 
     @contextmanager
     def watching(self, after=0):
-        with self.http.stream("GET", f"{self.path}/events", headers={"Last-Event-ID": str(after)}) as response:
+        with self.http.stream(
+            "GET", f"{self.path}/events", headers={"Last-Event-ID": str(after)}
+        ) as response:
             yield read_events(response)
 
 

@@ -37,14 +37,18 @@ async def list_conversations(request: HttpRequest, offset: Position = 0) -> Http
     return _page(request, [_summary(conversation) for conversation in found], f"offset={offset + PAGE}")
 
 
-@router.get("/conversations/{conversation_id}/messages", response={200: shapes.MessagePage, REFUSALS: Problem})
+@router.get(
+    "/conversations/{conversation_id}/messages", response={200: shapes.MessagePage, REFUSALS: Problem}
+)
 async def list_messages(request: HttpRequest, conversation_id: UUID, after: Position = 0) -> HttpResponseBase:
     """The messages after the one with id `after`, oldest first."""
     actor = actor_of(request)
 
     def read() -> list[dict[str, Any]]:
         conversation = one_of(Conversation.objects.visible_to(actor), conversation_id)
-        return present(list(conversation.messages.filter(pk__gt=after).order_by("id")[: PAGE + 1]), actor.shop)
+        return present(
+            list(conversation.messages.filter(pk__gt=after).order_by("id")[: PAGE + 1]), actor.shop
+        )
 
     messages = await in_db_thread(read)
     return _page(request, messages, f"after={messages[:PAGE][-1]['id']}" if messages else "")
@@ -53,7 +57,9 @@ async def list_messages(request: HttpRequest, conversation_id: UUID, after: Posi
 @router.post(
     "/conversations/{conversation_id}/messages", response={200: shapes.Answer, REFUSALS | {504}: Problem}
 )
-async def create_message(request: HttpRequest, conversation_id: UUID, body: shapes.NewMessage) -> HttpResponseBase:
+async def create_message(
+    request: HttpRequest, conversation_id: UUID, body: shapes.NewMessage
+) -> HttpResponseBase:
     """Send a message and wait for the answer. With `Accept: text/event-stream`, it comes as it is written."""
     events = send_message(actor_of(request), conversation_id, body.content)
     if "text/event-stream" in request.headers.get("Accept", ""):
@@ -75,7 +81,9 @@ async def watch_events(request: HttpRequest, conversation_id: UUID) -> HttpRespo
     after = request.headers.get("Last-Event-ID") or "0"
     if not (after.isascii() and after.isdecimal() and len(after) < 16):
         raise Invalid(_("Last-Event-ID must be the id of an earlier event."))
-    return await event_stream(watch(actor_of(request), partial(api_actor, request), conversation_id, int(after)))
+    return await event_stream(
+        watch(actor_of(request), partial(api_actor, request), conversation_id, int(after))
+    )
 
 
 def _summary(conversation: Conversation) -> dict[str, Any]:

@@ -91,10 +91,9 @@ class ToolAnswer(BaseModel):
 
 
 class Rows(BaseModel):
-    model_config = ConfigDict(extra="allow")
-
     rows: list[dict[str, Any]]
     truncated: bool
+    hint: str = Field("", description="Given when a value matched nothing: those that exist.")
 
 
 class QuerySchema(BaseModel):

@@ -22,7 +22,8 @@ def json_body(schema: dict[str, Any]) -> dict[str, Any]:
 @router.get("/tools", response={200: shapes.ToolPage, REFUSALS: Problem})
 async def list_tools(request: HttpRequest) -> HttpResponse:
     tools = [
-        {name: getattr(tool, name) for name in shapes.ToolOut.model_fields} for tool in tools_for(actor_of(request))
+        {name: getattr(tool, name) for name in shapes.ToolOut.model_fields}
+        for tool in tools_for(actor_of(request))
     ]
     return json_response({"results": tools, "next": None})
 
@@ -53,7 +54,9 @@ async def query(request: HttpRequest) -> HttpResponse:
 async def schema(request: HttpRequest) -> HttpResponse:
     """What a query can ask for."""
     tool = TOOLS["query_orders"]
-    return json_response({"description": tool.description, "columns": describe_columns(), "query": tool.parameters})
+    return json_response(
+        {"description": tool.description, "columns": describe_columns(), "query": tool.parameters}
+    )
 
 
 async def _call(request: HttpRequest, name: str) -> Called:

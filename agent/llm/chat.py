@@ -6,10 +6,18 @@ import orjson
 from django.conf import settings
 
 from agent.llm.base import Item, LlmFailure, Reply, Turn
-from agent.llm.remote import RETRY_SECONDS, Json, Reading, RemoteLlm, new_call, replayable_arguments, stream_failure, token_count
+from agent.llm.remote import (
+    RETRY_SECONDS,
+    Json,
+    Reading,
+    RemoteLlm,
+    new_call,
+    replayable_arguments,
+    stream_failure,
+    token_count,
+)
 from agent.models import parsed_or_text
 from agent.prompts import system_prompt
-from orders.shops.text import storable
 
 
 class ChatCompletions(RemoteLlm):
@@ -38,6 +46,7 @@ class ChatCompletions(RemoteLlm):
         extras = self.own_extras(item)
         message = {"role": "assistant", "content": item["content"] or None, **extras.get("message", {})}
         if calls := item.get("calls"):
+            own_fields: list[Json] = extras.get("calls") or [{}] * len(calls)
             message["tool_calls"] = [
                 {
                     "id": call["id"],
@@ -45,7 +54,7 @@ class ChatCompletions(RemoteLlm):
                     "function": {"name": call["name"], "arguments": replayable_arguments(call)},
                     **own,
                 }
-                for call, own in zip(calls, extras.get("calls") or [{}] * len(calls), strict=True)
+                for call, own in zip(calls, own_fields, strict=True)
             ]
         return message
 
@@ -85,7 +94,11 @@ class ChatReading(Reading):
 
     def add_fragment(self, fragment: Json) -> None:
         """A new id starts a call; otherwise the index finds it; otherwise the last call goes on."""
-        call_id, index, function = fragment.get("id") or "", fragment.get("index"), fragment.get("function") or {}
+        call_id, index, function = (
+            fragment.get("id") or "",
+            fragment.get("index"),
+            fragment.get("function") or {},
+        )
         call = self.by_index.get(index) if index is not None else self.calls[-1] if self.calls else None
         if call and call_id and call["id"] and call_id != call["id"]:
             call = None
@@ -101,7 +114,9 @@ class ChatReading(Reading):
         call["id"] = call_id or call["id"]
         call["name"] = function.get("name") or call["name"]
         arguments = function.get("arguments") or ""
-        call["arguments"].append(arguments if isinstance(arguments, str) else orjson.dumps(arguments).decode())
+        call["arguments"].append(
+            arguments if isinstance(arguments, str) else orjson.dumps(arguments).decode()
+        )
         if fragment.get("extra_content"):
             call["extras"]["extra_content"] = fragment["extra_content"]
 

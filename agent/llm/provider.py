@@ -1,4 +1,3 @@
-from functools import cache
 from typing import TYPE_CHECKING
 
 from django.conf import settings
@@ -6,6 +5,8 @@ from django.core.exceptions import ImproperlyConfigured
 
 if TYPE_CHECKING:
     from agent.llm.remote import RemoteLlm
+
+_built: dict[tuple[str, str, str], "RemoteLlm"] = {}
 
 
 def is_configured() -> bool:
@@ -15,10 +16,17 @@ def is_configured() -> bool:
 def configured_llm() -> "RemoteLlm | None":
     if not is_configured():
         return None
-    return _build(settings.LLM_PROTOCOL, settings.OPENAI_BASE_URL, settings.OPENAI_MODEL)
+    choice = (settings.LLM_PROTOCOL, settings.OPENAI_BASE_URL, settings.OPENAI_MODEL)
+    if choice not in _built:
+        _built[choice] = _build(*choice)
+    return _built[choice]
 
 
-@cache
+async def close_clients() -> None:
+    for llm in list(_built.values()):
+        await llm.close()
+
+
 def _build(protocol: str, base_url: str, model: str) -> "RemoteLlm":
     # Imported here, because the SDK is slow to load and most commands never need it.
     from agent.llm.chat import ChatCompletions

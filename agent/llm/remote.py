@@ -165,7 +165,11 @@ def _parse(payload: bytes) -> Json:
 
 
 def new_call(call_id: Any, name: Any, arguments: Any) -> Call:
-    return {"id": str(call_id or "")[:200], "name": str(name or "unnamed")[:64], "arguments": str(arguments or "")}
+    return {
+        "id": str(call_id or "")[:200],
+        "name": str(name or "unnamed")[:64],
+        "arguments": str(arguments or ""),
+    }
 
 
 def replayable_arguments(call: Call) -> str:
@@ -182,7 +186,9 @@ def token_count(value: Any) -> int:
 def stream_failure(error: Any) -> LlmFailure:
     """An error that came after HTTP 200."""
     is_final = "insufficient_quota" in str(error)
-    return LlmFailure(f"The provider reported: {str(error)[:300]}", retry_after=None if is_final else RETRY_SECONDS)
+    return LlmFailure(
+        f"The provider reported: {str(error)[:300]}", retry_after=None if is_final else RETRY_SECONDS
+    )
 
 
 def _status_failure(error: openai.APIStatusError) -> LlmFailure:

@@ -80,7 +80,9 @@ class ResponsesReading(Reading):
             case "response.completed":
                 self.completed = event["response"]
             case "response.incomplete":
-                raise LlmFailure(f"The reply was stopped early ({event['response'].get('incomplete_details')}).")
+                raise LlmFailure(
+                    f"The reply was stopped early ({event['response'].get('incomplete_details')})."
+                )
             case "response.failed":
                 raise stream_failure(event["response"].get("error"))
             case "error" | None:

@@ -52,7 +52,9 @@ def run_tool(ctx: ToolContext, name: str, arguments: str) -> Called:
         except Exception:
             log.exception("The tool %s failed.", name)
             status, result = 500, ToolResult({"error": UNEXPECTED})
-        called = Called(status, result.output, orjson.dumps(result.output, default=str).decode(), result.cards)
+        called = Called(
+            status, result.output, orjson.dumps(result.output, default=str).decode(), result.cards
+        )
         _record(ctx, name, arguments, called, result.refund_id)
     return called
 
@@ -71,7 +73,9 @@ def _attempt(ctx: ToolContext, tool: Tool | None, name: str, arguments: str) -> 
     try:
         if tool is None or ctx.actor.kind not in tool.audience:
             names = ", ".join(available.name for available in tools_for(ctx.actor))
-            raise (Forbidden if tool else NotFound)(f"You have no tool “{name[:64]}”. Your tools are: {names}.")
+            raise (Forbidden if tool else NotFound)(
+                f"You have no tool “{name[:64]}”. Your tools are: {names}."
+            )
         if tool.risk != Risk.READ:
             _check_write_limits(ctx, tool)
         return 200, tool.handler(ctx, _validate(tool, arguments))
@@ -80,11 +84,13 @@ def _attempt(ctx: ToolContext, tool: Tool | None, name: str, arguments: str) -> 
 
 
 def _check_write_limits(ctx: ToolContext, tool: Tool) -> None:
-    writers = {one.name for one in TOOLS.values() if one.risk != Risk.READ and one.allowance == tool.allowance}
+    writers = {
+        one.name for one in TOOLS.values() if one.risk != Risk.READ and one.allowance == tool.allowance
+    }
     if sum(name in writers for name in ctx.earlier_calls) >= settings.WRITE_CALLS_PER_RUN:
         raise RateLimited(
-            f"One reply may make at most {settings.WRITE_CALLS_PER_RUN} such requests. Tell the customer what "
-            "was done, and ask them to send another message for the rest."
+            f"One reply may make at most {settings.WRITE_CALLS_PER_RUN} such requests. Say what "
+            "was done, and ask for another message for the rest."
         )
     key = f"{tool.allowance}:{ctx.actor.shop.pk}:{ctx.actor.key}"
     if not within_rate(key, limit=settings.WRITE_CALLS_PER_HOUR, seconds=3600):

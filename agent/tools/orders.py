@@ -18,7 +18,9 @@ MAX_ITEMS = 100
 
 
 class GetOrderInput(ToolInput):
-    order_number: StorableText = Field(max_length=64, description="As the user gave it, such as 1042 or #AP-51.")
+    order_number: StorableText = Field(
+        max_length=64, description="As the user gave it, such as 1042 or #AP-51."
+    )
 
 
 @tool(Risk.READ, ActorKind.CUSTOMER, ActorKind.STAFF)
@@ -27,8 +29,8 @@ def get_order(ctx: ToolContext, args: GetOrderInput) -> ToolResult:
     its items. paid_per_unit is what one returned item is worth. Not for finding or listing orders: use
     query_orders."""
     order = find_order(ctx.actor, args.order_number)
-    refunds = list(order.refunds.order_by("created_at"))
-    refundable = max(refundable_minor(order), 0)
+    refunds = list(order.refunds.visible_to(ctx.actor).order_by("created_at"))
+    refundable = refundable_minor(order)
     items = _items(order)
     output = {
         "order_id": order.number,
@@ -68,7 +70,11 @@ def _items(order: Order) -> list[dict[str, Any]]:
         return to_text((total - discount) * paid // (worth * quantity) if worth > 0 else 0, order.currency)
 
     return [
-        {"product_name": name, "quantity": quantity, "paid_per_unit": paid_per_unit(quantity, total, discount)}
+        {
+            "product_name": name,
+            "quantity": quantity,
+            "paid_per_unit": paid_per_unit(quantity, total, discount),
+        }
         for name, quantity, total, discount in lines
     ]
 

@@ -67,7 +67,12 @@ class Tool:
     @cached_property
     def definition(self) -> dict[str, Any]:
         # `strict` would make every optional argument required, and models then invent values for them.
-        return {"name": self.name, "description": self.description, "parameters": self.parameters, "strict": False}
+        return {
+            "name": self.name,
+            "description": self.description,
+            "parameters": self.parameters,
+            "strict": False,
+        }
 
 
 def tool(

@@ -7,7 +7,9 @@ from tests.live import Chat
 @pytest.fixture
 def orders(ada):
     return [
-        make_order(ada, "1001", 30_000, lines=[("Mug", 2, 2_500), ("Lamp", 1, 25_000)], tracking_number="TRK1"),
+        make_order(
+            ada, "1001", 30_000, lines=[("Mug", 2, 2_500), ("Lamp", 1, 25_000)], tracking_number="TRK1"
+        ),
         make_order(ada, "1002", 10_000, lines=[("Kettle", 1, 10_000)]),
     ]
 

@@ -46,7 +46,9 @@ def test_a_tool_turn_streams_and_records_its_tokens(either_protocol, chat, llm):
         events = list(stream)
 
     assert "".join(event["text"] for event in events if event["type"] == "delta") == "It was **delivered**."
-    assert events[-1]["tool_calls"] == [{"name": "get_order", "arguments": {"order_number": "#1001"}, "ok": True}]
+    assert events[-1]["tool_calls"] == [
+        {"name": "get_order", "arguments": {"order_number": "#1001"}, "ok": True}
+    ]
     assert events[-1]["message"]["html"] == "<p>It was <strong>delivered</strong>.</p>\n"
     assert events[-1]["message"]["cards"][0]["tracking_number"] == "TRK1"
     assert "TRK1" in json.dumps(llm.requests[1])
@@ -78,7 +80,11 @@ PARALLEL_CALLS = {
 
 
 def test_parallel_calls_are_told_apart(chat, llm):
-    azure_openers = [{"choices": [], "prompt_filter_results": []}, {"choices": [{"index": 0}]}, b": ping\r\n\r\n"]
+    azure_openers = [
+        {"choices": [], "prompt_filter_results": []},
+        {"choices": [{"index": 0}]},
+        b": ping\r\n\r\n",
+    ]
     for case, fragments in PARALLEL_CALLS.items():
         for ending in ([finish("tool_calls"), DONE], [finish("stop")], []):
             llm.will(Wire([*azure_openers, *fragments, *ending]))
@@ -102,7 +108,10 @@ def test_a_character_split_across_reads_survives(chat, llm):
 
 def test_extras_go_back_to_the_same_model_only_and_are_never_shown(chat, llm, settings):
     signature = {"google": {"thought_signature": "sig"}}
-    thinking = [chunk(reasoning_content="secret "), chunk(reasoning_content="plan", reasoning_details=[{"n": 1}])]
+    thinking = [
+        chunk(reasoning_content="secret "),
+        chunk(reasoning_content="plan", reasoning_details=[{"n": 1}]),
+    ]
     llm.will(Wire([*thinking, get_order(FIRST, id="a", extra_content=signature), finish("tool_calls")]))
 
     answer = chat.say("Where is 1001?")
@@ -147,7 +156,10 @@ PASSING_FAULTS = {
     "error finish": ("chat", Wire([get_order(FIRST, id="a"), finish("error")])),
     "empty": ("chat", Wire([chunk(content=" "), finish("stop"), DONE])),
     "a web page": ("chat", Wire([b"<html>Bad gateway</html>"])),
-    "failed": ("responses", Wire([{"type": "response.failed", "response": {"error": {"code": "server_error"}}}])),
+    "failed": (
+        "responses",
+        Wire([{"type": "response.failed", "response": {"error": {"code": "server_error"}}}]),
+    ),
     "flat error": ("responses", Wire([{"type": "error", "message": "No."}])),
     "never completed": ("responses", Wire([item_done(call_item("a", "get_order", FIRST))])),
 }
@@ -166,7 +178,7 @@ FINAL_FAULTS = {
 
 
 def test_a_passing_fault_is_tried_once_more_and_its_partial_text_dropped(chat, llm, settings):
-    for case, (settings.LLM_PROTOCOL, fault) in PASSING_FAULTS.items():  # noqa: B020
+    for case, (settings.LLM_PROTOCOL, fault) in PASSING_FAULTS.items():
         llm.will(fault, Says("Whole."))
 
         with chat.streaming("Hello") as stream:
@@ -178,7 +190,7 @@ def test_a_passing_fault_is_tried_once_more_and_its_partial_text_dropped(chat, l
 def test_a_lasting_fault_ends_in_a_plain_message_and_the_next_one_works(chat, llm, settings):
     settings.MESSAGES_PER_MINUTE = 100
     for faults, tries in ((PASSING_FAULTS, 2), (FINAL_FAULTS, 1)):
-        for case, (settings.LLM_PROTOCOL, fault) in faults.items():  # noqa: B020
+        for case, (settings.LLM_PROTOCOL, fault) in faults.items():
             llm.will(*[fault] * tries)
 
             failed = chat.say("Hello")

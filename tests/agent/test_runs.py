@@ -38,7 +38,10 @@ def test_quick_messages_are_kept_and_answered_one_run_at_a_time(chat, llm):
             replies = [next_event(stream, "done")["reply"] for stream in (first, second, third)]
 
     assert replies == ["One moment, please.", "Requested.", "Requested."]
-    assert [message["content"] for message in llm.requests[1]["messages"][-2:]] == ["order 1001", "refund 60 please"]
+    assert [message["content"] for message in llm.requests[1]["messages"][-2:]] == [
+        "order 1001",
+        "refund 60 please",
+    ]
     assert (Run.objects.count(), RefundRequest.objects.count()) == (2, 1)
 
 
@@ -97,7 +100,7 @@ def test_history_is_trimmed_by_whole_turns_at_every_budget(shop, ada, settings):
         Run.objects.create(shop=shop, conversation=conversation, transcript=json.dumps(items))
 
     lengths = set()
-    for settings.LLM_HISTORY_CHARACTERS in range(1, 20_000, 97):  # noqa: B020
+    for settings.LLM_HISTORY_CHARACTERS in range(1, 20_000, 97):
         history = runs.earlier_items(conversation.runs.all())
         assert (history[0]["role"], history[-5]["content"]) == ("user", "Question 39")
         assert runs.unanswered_calls(history) == []
@@ -120,13 +123,17 @@ def test_writes_are_limited_per_run_and_per_hour_but_a_person_is_not(chat, llm, 
 
     def refunds(*amounts):
         arguments = ({"order_number": "1001", "amount": amount, "reason": "other"} for amount in amounts)
-        return Says(calls=(*(("request_refund", one) for one in arguments), ("hand_off", {"summary": "Help"})))
+        return Says(
+            calls=(*(("request_refund", one) for one in arguments), ("hand_off", {"summary": "Help"}))
+        )
 
     llm.will(refunds(51, 52, 53, 54), Says("Done."), refunds(55, 56))
 
     assert [call["ok"] for call in chat.say("Go")["tool_calls"]] == [True, True, True, False, True]
     assert [call["ok"] for call in chat.say("Go")["tool_calls"]] == [True, False, True]
-    per_run, per_hour = (call.output["error"] for call in ToolCall.objects.filter(outcome="refused").order_by("id"))
+    per_run, per_hour = (
+        call.output["error"] for call in ToolCall.objects.filter(outcome="refused").order_by("id")
+    )
     assert "at most 3" in per_run
     assert "in an hour" in per_hour
 
@@ -193,7 +200,9 @@ def test_a_process_that_lost_its_lease_can_write_nothing(ada, orders):
     assert [message.content for message in Message.objects.order_by("id")] == ["Refund please", "On time"]
 
 
-def test_a_run_that_keeps_breaking_ends_with_an_apology(llm, settings, transactional_db, ada, monkeypatch, request):
+def test_a_run_that_keeps_breaking_ends_with_an_apology(
+    llm, settings, transactional_db, ada, monkeypatch, request
+):
     settings.SWEEP_SECONDS = 0.02
     monkeypatch.setattr("agent.llm.chat.system_prompt", lambda actor: 1 / 0)
     chat = Chat(request.getfixturevalue("live"), token_for(as_customer(ada)))

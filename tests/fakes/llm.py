@@ -36,7 +36,9 @@ class Says:
         for number, (name, arguments) in enumerate(named):
             events.append(fragment(index=number, id=f"call_{number}", name=name, arguments=arguments[:3]))
             events.append(fragment(index=number, arguments=arguments[3:]))
-        return Wire([*events, finish("tool_calls" if named else "stop"), {"choices": [], "usage": USAGE}, DONE])
+        return Wire(
+            [*events, finish("tool_calls" if named else "stop"), {"choices": [], "usage": USAGE}, DONE]
+        )
 
 
 def calls(name, **arguments):
@@ -78,7 +80,9 @@ def history_fault(request):
         return "the history does not open with a user message"
     waiting, seen = set(), set()
     for step in steps:
-        if result := step.get("tool_call_id") or (step.get("type") == "function_call_output" and step["call_id"]):
+        if result := step.get("tool_call_id") or (
+            step.get("type") == "function_call_output" and step["call_id"]
+        ):
             if result not in waiting:
                 return "a result has no call"
             waiting.remove(result)

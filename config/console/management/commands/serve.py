@@ -25,7 +25,9 @@ class Command(BaseCommand):
         if not slugs:
             lines.append("There is no shop yet. Make one with: countersign create_shop SLUG --owner EMAIL")
         if settings.EMAIL_IS_PRINTED:
-            lines.append("EMAIL_URL is not set, so mail, sign-in codes included, is printed here and not sent.")
+            lines.append(
+                "EMAIL_URL is not set, so mail, sign-in codes included, is printed here and not sent."
+            )
         if not is_configured():
             lines.append("No language model is set, so the built-in assistant answers. See OPENAI_API_KEY.")
         self.stdout.write("\n".join(lines))
