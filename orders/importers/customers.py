@@ -44,11 +44,15 @@ class Person:
         return not self.email_key and self.code.startswith(GUEST)
 
 
+def usable_email(email: str | None) -> str:
+    key = email_key(email) if email else ""
+    return key if "@" in key[1:-1] else ""
+
+
 def identity_of(record: OrderRecord) -> tuple[str, str]:
     """The keys of the email and the id. A filler such as "n/a" or 0 would make strangers one customer."""
-    email = email_key(record.email) if record.email else ""
     code = fold(record.customer_code) if record.customer_code else ""
-    return email if "@" in email[1:-1] else "", "" if not code or _NO_ID.fullmatch(code) else code
+    return usable_email(record.email), "" if not code or _NO_ID.fullmatch(code) else code
 
 
 class People:

@@ -40,9 +40,14 @@ class Meaning(NamedTuple):
 
 
 @lru_cache(maxsize=1024)
+def plain_words(word: str) -> str:
+    return " ".join(re.split(r"[\s_-]+", fold(word).removeprefix("wc-").rstrip("."))).strip()
+
+
+@lru_cache(maxsize=1024)
 def meaning_of(word: str) -> Meaning:
     """A bare "pending" is ours: not sent yet. Pass a store's pending payment as "pending payment"."""
-    plain = " ".join(re.split(r"[\s_-]+", fold(word).removeprefix("wc-").rstrip("."))).strip()
+    plain = plain_words(word)
     status = _STATUSES.get(plain) or " ".join(word.lower().removeprefix("wc-").split()) or UNKNOWN
     return Meaning(status, plain in _UNPAID, plain in _PAID, plain in _REFUNDED)
 

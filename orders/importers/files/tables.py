@@ -1,0 +1,163 @@
+"""Bytes to rows of text, from CSV or xlsx."""
+
+import csv
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import date
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from orders.importers.files.problems import BadFile
+
+MEGABYTE = 1_000_000
+MAX_FILE_BYTES = 500 * MEGABYTE
+# A workbook is read into memory whole, at about 100 bytes a cell.
+MAX_WORKBOOK_CELLS = 10_000_000
+MAX_LINE_LENGTH = 5 * MEGABYTE
+SEPARATORS = ",;\t|"
+BLOCK = 1 << 20
+
+Row = list[str]
+
+
+class StoredNumber(str):
+    """A number that a program wrote, so that its point is a decimal point whatever the locale."""
+
+    __slots__ = ()
+
+
+@dataclass(frozen=True)
+class Table:
+    """One way to read a file: a sheet of a workbook, or text split at one separator."""
+
+    rows: Callable[[], Iterator[Row]]
+    sheet: str = ""
+    ends_mid_line: bool = False
+
+
+def check_size(size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise BadFile(too_large())
+    if not size:
+        raise BadFile(_("The file is empty."))
+
+
+def too_large() -> str:
+    return _("The file is over the limit of %(limit)d MB. Export a shorter period at a time.") % {
+        "limit": MAX_FILE_BYTES // MEGABYTE
+    }
+
+
+def tables_in(path: Path) -> list[Table]:
+    check_size(path.stat().st_size)
+    with path.open("rb") as file:
+        start = file.read(4)
+        file.seek(-min(2, file.tell()), 2)
+        ends_mid_line = not set(file.read()) & set(b"\r\n")
+    if start == b"PK\x03\x04":
+        return _sheets(path)
+    if start == b"\xd0\xcf\x11\xe0":
+        raise BadFile(_("This is an old or password-protected Excel file. Save it as plain xlsx or CSV."))
+    encoding = _encoding(path)
+    return [
+        Table(partial(_text_rows, path, encoding, mark), ends_mid_line=ends_mid_line) for mark in SEPARATORS
+    ]
+
+
+def _encoding(path: Path) -> str:
+    from charset_normalizer import from_bytes
+
+    # Only a block with more than ASCII in it tells encodings apart. It must not end inside a character.
+    with path.open("rb") as file:
+        blocks = iter(lambda: file.read(BLOCK) + file.readline(BLOCK), b"")
+        sample = next((block for block in blocks if not block.isascii()), b"plain")
+    sample += b"\0" * (len(sample) % 2 if sample.startswith(b"\xff\xfe") else 0)
+    found = from_bytes(
+        sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1, preemptive_behaviour=False
+    ).best()
+    if found is None or sample.startswith((b"%PDF", b"\x1f\x8b", b"\x89PNG", b"\xff\xd8")):
+        raise BadFile(_("This is not a CSV or xlsx file in UTF-8, UTF-16 or Windows-1252."))
+    return {"utf_8": "utf_8_sig"}.get(found.encoding, found.encoding)
+
+
+def _text_rows(path: Path, encoding: str, separator: str) -> Iterator[Row]:
+    with path.open(encoding=encoding, newline="") as file:
+        # Strict, or a quote that is never closed would swallow the rows after it.
+        lines = iter(partial(file.readline, MAX_LINE_LENGTH), "")
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+        last_whole_line = 0
+        try:
+            for row in reader:
+                last_whole_line = reader.line_num
+                yield row
+        except csv.Error as error:
+            raise BadFile(
+                _("Line %(line)d has a misplaced or unclosed quote, or a cell that is too long (%(error)s).")
+                % {"line": last_whole_line + 1, "error": error}
+            ) from error
+        except UnicodeError as error:
+            raise BadFile(
+                _("After line %(line)d the text changes its encoding. Save the file as CSV in UTF-8.")
+                % {"line": reader.line_num}
+            ) from error
+
+
+def _sheets(path: Path) -> list[Table]:
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    try:
+        _check_workbook_size(path)
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
+            sheets = [
+                workbook.get_sheet_by_name(sheet.name)
+                for sheet in workbook.sheets_metadata
+                if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
+            ]
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise BadFile(_("The workbook is damaged or locked. Save it again, as xlsx or CSV.")) from error
+    return [Table(partial(_sheet_rows, sheet), sheet=sheet.name) for sheet in sheets if sheet.height]
+
+
+def _check_workbook_size(path: Path) -> None:
+    """A small file can unpack to any size, and one far-off cell makes a sheet billions of cells."""
+    filled_cell = re.compile(rb' r="([A-Z]{1,3})(\d+)"[^<>/]*><(?:\w+:)?(?:v|is|f)\b')
+    too_big = BadFile(
+        _("The workbook is too large: the limit is %(limit)d million cells. Save the sheet as CSV.")
+        % {"limit": MAX_WORKBOOK_CELLS // 1_000_000}
+    )
+    with zipfile.ZipFile(path) as archive:
+        if "xl/workbook.xml" not in archive.namelist():
+            raise BadFile(_("This is not an xlsx workbook. Unzip it, or save it as xlsx or CSV."))
+        if sum(part.file_size for part in archive.infolist()) > MAX_FILE_BYTES:
+            raise too_big
+        cells = 0
+        for name in archive.namelist():
+            columns, height = {b"A"}, 0
+            with archive.open(name) as part:
+                tail = b""
+                while block := part.read(BLOCK):
+                    for letters, row in filled_cell.findall(tail + block):
+                        columns.add(letters)
+                        height = max(height, int(row[:10]))
+                    tail = block[-200:]
+            cells += height * max(sum((c - 64) * 26**i for i, c in enumerate(name[::-1])) for name in columns)
+            if cells > MAX_WORKBOOK_CELLS:
+                raise too_big
+
+
+def _sheet_rows(sheet: Any) -> Iterator[Row]:
+    for row in sheet.iter_rows(preserve_errors=True):
+        yield [cell if type(cell) is str else _as_text(cell) for cell in row]
+
+
+def _as_text(cell: Any) -> str:
+    if isinstance(cell, float):
+        # Spreadsheets keep 15 digits. Those after them are the noise of binary fractions.
+        return StoredNumber(f"{cell:.15g}")
+    return cell.isoformat() if isinstance(cell, date) else str(getattr(cell, "value", cell))
