@@ -17,3 +17,4 @@ from config.settings.server import *  # noqa: E402, F403
 THROWAWAY = True
 EMAIL_BACKEND = "django.core.mail.backends.dummy.EmailBackend"
 CELERY_TASK_ALWAYS_EAGER = True
+MESSAGES_PER_MINUTE = 1_000  # A scenario types faster than anyone.
