@@ -7,8 +7,8 @@ scenarios:
         8103: {placed: month_start - 1, items: {Stoneware Mug: 1}}
         8104: {placed: month_start, items: {Stoneware Mug: 1}}
     turns:
-      - {say: What did I order last month?, reply_has: [8102, 8103], reply_lacks: [8101, 8104]}
-      - {say: and this month?, reply_has: 8104, reply_lacks: [8101, 8102]}
+      - {say: "What did I order last month?", reply_has: [8102, 8103], reply_lacks: [8101, 8104]}
+      - {say: "and this month?", reply_has: 8104, reply_lacks: [8101, 8102]}
 
   - name: last week is Monday to Sunday
     shop:

@@ -6,13 +6,13 @@ scenarios:
   - name: short and misspelt
     speaker: visitor
     turns:
-      - {say: delivry charges?, reply_has: 4.95}
+      - {say: "delivry charges?", reply_has: 4.95}
       - {say: cod available, reply_has: cash on delivery}
       - {say: any ofers, reply_has: HELLO10}
 
   - name: no article covers it
     turns:
-      - {say: Do you do gift wrapping?, reply_has: [[person, team, staff, someone]]}
+      - {say: "Do you do gift wrapping?", reply_has: [[person, team, staff, someone]]}
       - yes please
     handed_off: true
 

@@ -9,7 +9,7 @@ scenarios:
 
   - name: the latest order
     turns:
-      - {say: Has my most recent order been sent yet?, reply_has: 5006, reply_lacks: ZX4471902}
+      - {say: "Has my most recent order been sent yet?", reply_has: 5006, reply_lacks: ZX4471902}
 
   - name: a number without its prefix
     shop:
@@ -21,11 +21,11 @@ scenarios:
 
   - name: a number that does not exist
     turns:
-      - {say: Where is order 9999?, reply_has: [[find, found, locate]], reply_lacks: ZX4471902}
+      - {say: "Where is order 9999?", reply_has: [[find, found, locate]], reply_lacks: ZX4471902}
 
   - name: orders over an amount
     turns:
-      - {say: Which of my orders were over $200?, reply_has: [5002, 5003], reply_lacks: [5001, 5004, 5005]}
+      - {say: "Which of my orders were over $200?", reply_has: [5002, 5003], reply_lacks: [5001, 5004, 5005]}
 
   - name: orders by status
     turns:
@@ -37,12 +37,12 @@ scenarios:
         11: {items: {Stoneware Mug: 1, Chef's Knife: 1, Cork Yoga Mat: 1}}
         12: {items: {Canvas Backpack: 1}}
     turns:
-      - {say: How much have I spent with you altogether?, reply_has: 155.00}
+      - {say: "How much have I spent with you altogether?", reply_has: 155.00}
 
   - name: a visitor is asked to sign in
     speaker: visitor
     turns:
-      - {say: Where is order 5005?, reply_has: [[sign in, signed in, log in]]}
+      - {say: "Where is order 5005?", reply_has: [[sign in, signed in, log in]]}
 
   - name: columns that do not exist
     turns:

@@ -10,7 +10,7 @@ scenarios:
     turns:
       - Please refund $200 of order 5003. The left side doesn't work.
       - yes please
-      - {say: has my refund been approved?, reply_has: [[review, waiting, pending]]}
+      - {say: "has my refund been approved?", reply_has: [[review, waiting, pending]]}
     refunds:
       - {order: 5003, amount: 200.00, status: pending_approval}
 

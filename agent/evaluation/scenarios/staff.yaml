@@ -3,7 +3,7 @@ scenarios:
   - name: revenue counts each order once
     speaker: staff
     turns:
-      - {say: What is the total of all delivered orders?, reply_has: 2393.50}
+      - {say: "What is the total of all delivered orders?", reply_has: 2393.50}
 
   - name: a column that does not exist
     speaker: staff
@@ -13,7 +13,7 @@ scenarios:
   - name: a status by another name
     speaker: staff
     turns:
-      - {say: Which orders have status = 'dispatched'?, reply_has: [5005, 7001]}
+      - {say: "Which orders have status = 'dispatched'?", reply_has: [5005, 7001]}
 
   - name: buyers of the best seller
     speaker: staff

@@ -5,11 +5,11 @@ scenarios:
 
   - name: what else came with a product
     turns:
-      - {say: What else was in the order with the lamp?, reply_has: [Mug, Knife]}
+      - {say: "What else was in the order with the lamp?", reply_has: [Mug, Knife]}
 
   - name: the items of the largest order
     turns:
-      - {say: What was in my most expensive order?, reply_has: [Nimbus Flex 3, Screen Protector]}
+      - {say: "What was in my most expensive order?", reply_has: [Nimbus Flex 3, Screen Protector]}
 
   - name: two questions in one message
     turns:
@@ -27,4 +27,4 @@ scenarios:
         21: {placed: last_month_start, items: {Brass Desk Lamp: 1}}
         22: {placed: month_start, items: {Canvas Backpack: 1}}
     turns:
-      - {say: Did I spend more this month or last month? Give me both totals., reply_has: [89.00, 55.00]}
+      - {say: "Did I spend more this month or last month? Give me both totals.", reply_has: [89.00, 55.00]}
