@@ -1,3 +1,6 @@
+from typing import Literal
+
+from django.db import connection
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -25,3 +28,17 @@ def find_order(actor: Actor, number: str) -> Order:
     for order in Order.objects.visible_to(actor).numbered(number):
         return order
     raise OrderNotFound(actor.shop)
+
+
+def values_in_use(shop: Shop, field: Literal["currency", "status"]) -> list[str]:
+    """Steps from each value to the next through an index, without reading the orders between them."""
+    first = f"SELECT MIN({field}) FROM orders_order WHERE shop_id = %(shop)s"
+    statement = f"""
+        WITH RECURSIVE found(word) AS (
+            {first} UNION ALL SELECT ({first} AND {field} > word) FROM found WHERE word IS NOT NULL
+        )
+        SELECT word FROM found WHERE word IS NOT NULL
+    """
+    with connection.cursor() as cursor:
+        cursor.execute(statement, {"shop": shop.pk})
+        return [word for (word,) in cursor.fetchall()]

@@ -27,6 +27,10 @@ class OrderStatus(models.TextChoices):
     UNKNOWN = "unknown", _("Unknown")
 
 
+def status_label(status: str) -> str:
+    return str(OrderStatus(status).label) if status in OrderStatus.values else status.capitalize()
+
+
 class CustomerQuerySet(ShopQuerySet["Customer"]):
     customer_path = "pk"
 
@@ -119,7 +123,10 @@ class Product(models.Model):
     class Meta:
         verbose_name = _("product")
         constraints = [models.UniqueConstraint(fields=["shop", "code_key"], name="one_product_per_code")]
-        indexes = [models.Index(fields=["shop", "id"], name="products_by_shop")]
+        indexes = [
+            models.Index(fields=["shop", "id"], name="products_by_shop"),
+            models.Index(fields=["shop", "updated_at"], name="products_by_change"),
+        ]
 
     def __str__(self) -> str:
         return self.name
@@ -200,6 +207,10 @@ class Order(models.Model):
     @property
     def all_refunded_minor(self) -> int:
         return self.refunded_minor + self.unbooked_minor
+
+    @property
+    def status_label(self) -> str:
+        return status_label(self.status)
 
     def with_keys(self) -> Self:
         self.number_key, self.tracking_key = fold(self.number), fold(self.tracking_number)

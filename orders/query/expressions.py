@@ -2,7 +2,7 @@
 
 import math
 from calendar import monthrange
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 from django.core.exceptions import EmptyResultSet
 from django.db import connection
 
+from orders.lookup import values_in_use
 from orders.query.columns import Column, Entity, Kind
 from orders.query.plan import Condition, Term
 from orders.shops.actor import Actor
@@ -35,14 +36,13 @@ def by_code_point(text_sql: str) -> str:
 class Expressions:
     """Writes the pieces of one statement for one actor, and collects its parameters."""
 
-    def __init__(self, actor: Actor, find_currencies: Callable[[], list[str]]) -> None:
+    def __init__(self, actor: Actor) -> None:
         self.actor = actor
         self.parameters: dict[str, Any] = {}
-        self._find_currencies = find_currencies
 
     @cached_property
     def currencies(self) -> list[str]:
-        return self._find_currencies() or [self.actor.shop.currency]
+        return values_in_use(self.actor.shop, "currency") or [self.actor.shop.currency]
 
     def bind(self, value: object) -> str:
         name = f"v{len(self.parameters)}"

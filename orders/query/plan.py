@@ -1,6 +1,7 @@
 """Checks a query against the declared columns. Each error says what to send instead."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
@@ -19,7 +20,7 @@ DEFAULT_COLUMNS = ["order_id", "order_date", "status", "total"]
 # Scaled to any currency's minor units, this still fits a 64-bit integer.
 MAX_NUMBER = 10**14
 MISTAKEN_NAMES = {wrong: column.name for column in DECLARED for wrong in column.mistaken_as.split()}
-STORED_AS = {
+STORED_AS: dict[str, Callable[[str], str]] = {
     "order_id": lambda text: fold(bare_number(text)),
     "email": email_key,
     "status": lambda text: text.strip().lower(),

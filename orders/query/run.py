@@ -23,16 +23,6 @@ from orders.shops.money import to_decimal
 
 EXPORT_TIME_FACTOR = 12
 MAX_VALUES_NAMED = 30
-# Steps from each currency to the next through the index, without reading the orders between them.
-CURRENCIES = """
-    WITH RECURSIVE found(code) AS (
-        SELECT MIN(currency) FROM orders_order WHERE shop_id = %(shop)s
-        UNION ALL
-        SELECT (SELECT MIN(currency) FROM orders_order WHERE shop_id = %(shop)s AND currency > code)
-        FROM found WHERE code IS NOT NULL
-    )
-    SELECT code FROM found WHERE code IS NOT NULL
-"""
 
 Cell = str | int | Decimal | None
 
@@ -71,17 +61,8 @@ def full_result(actor: Actor, query: Query) -> Iterator[tuple[list[str], Iterato
 
 
 def _statement(actor: Actor, plan: Plan) -> tuple[str, Expressions]:
-    def find_currencies() -> list[str]:
-        return [code for (code,) in _fetch(CURRENCIES, {"shop": actor.shop.pk})]
-
-    sql = Expressions(actor, find_currencies)
+    sql = Expressions(actor)
     return (group_sql if plan.is_grouped else list_sql)(sql, plan), sql
-
-
-def _fetch(statement: str, parameters: dict[str, Any]) -> list[tuple[Any, ...]]:
-    with connection.cursor() as cursor:
-        cursor.execute(statement, parameters)
-        return list(cursor.fetchall())
 
 
 def _page(actor: Actor, plan: Plan) -> list[list[Cell]]:
@@ -89,7 +70,9 @@ def _page(actor: Actor, plan: Plan) -> list[list[Cell]]:
     statement, sql = _statement(actor, plan)
     statement += f" LIMIT {sql.bind(plan.limit + 1)} OFFSET {sql.bind(plan.offset)}"
     outputs = plan.outputs
-    return [_cells(outputs, row) for row in _fetch(statement, sql.parameters)]
+    with connection.cursor() as cursor:
+        cursor.execute(statement, sql.parameters)
+        return [_cells(outputs, row) for row in cursor.fetchall()]
 
 
 def _cells(outputs: list[Term], row: Sequence[Any]) -> list[Cell]:

@@ -20,7 +20,11 @@ SQLITE_STATISTICS = {
         "customers_by_region": "50000 50000 2000",
         "customers_by_shop": "50000 50000 1",
     },
-    "orders_product": {"sqlite_autoindex_orders_product_1": "2000 2000 1", "products_by_shop": "2000 2000 1"},
+    "orders_product": {
+        "sqlite_autoindex_orders_product_1": "2000 2000 1",
+        "products_by_shop": "2000 2000 1",
+        "products_by_change": "2000 2000 10",
+    },
 }
 COPY_DATE = "UPDATE orders_orderline SET date = NEW.date WHERE order_id = NEW.id;"
 ON_NEW_DATE = (
