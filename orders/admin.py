@@ -50,7 +50,7 @@ class RecordAdmin(ShopAdmin):
     page_template: ClassVar[str]
     search_fields = ["pk"]  # Shows the search box; `search` does the work.
     show_facets = admin.ShowFacets.NEVER
-    sortable_by: Any = ()
+    sortable_by: ClassVar[list[str]] = []
     ordering = ["-id"]
 
     def search(self, rows: QuerySet[Any], term: str, actor: Actor) -> QuerySet[Any]:

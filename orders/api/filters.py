@@ -1,7 +1,8 @@
 from typing import Any
 
 from django.db.models import QuerySet
-from django_filters import rest_framework as filters
+from django_filters.filters import CharFilter, DateFilter
+from django_filters.filterset import FilterSet
 
 from orders.models import Customer, Order
 from orders.shops.rest import actor_of
@@ -12,14 +13,14 @@ FEW_CUSTOMERS = 200
 ISO_DATE = ["%Y-%m-%d"]
 
 
-class LowerCaseFilter(filters.CharFilter):
+class LowerCaseFilter(CharFilter):
     def filter(self, qs: QuerySet[Any], value: str) -> Any:
         return super().filter(qs, value.lower())
 
 
-class DatedFilters(filters.FilterSet):
-    date_from = filters.DateFilter("date", "gte", input_formats=ISO_DATE, help_text="The first day.")
-    date_to = filters.DateFilter("date", "lte", input_formats=ISO_DATE, help_text="The last day.")
+class DatedFilters(FilterSet):
+    date_from = DateFilter("date", "gte", input_formats=ISO_DATE, help_text="The first day.")
+    date_to = DateFilter("date", "lte", input_formats=ISO_DATE, help_text="The last day.")
 
 
 class OrderFilters(DatedFilters):
@@ -31,7 +32,7 @@ class SaleFilters(DatedFilters):
 
 
 class RegionFilters(OrderFilters):
-    region = filters.CharFilter(method="in_region", required=True, help_text="Letter case is ignored.")
+    region = CharFilter(method="in_region", required=True, help_text="Letter case is ignored.")
 
     def in_region(self, orders: QuerySet[Order], name: str, region: str) -> QuerySet[Order]:
         residents = Customer.objects.visible_to(actor_of(self.request)).filter(region_key=fold(region))

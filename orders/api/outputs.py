@@ -23,7 +23,7 @@ class OptionalText(serializers.CharField):
     """Null where nothing is known, as in the query tool."""
 
     def __init__(self, source: str | None = None) -> None:
-        super().__init__(source=source, allow_null=True)  # type: ignore[arg-type]
+        super().__init__(source=source, allow_null=True)
 
     def get_attribute(self, instance: Any) -> str | None:
         return super().get_attribute(instance) or None
