@@ -1,6 +1,6 @@
 """How well and how fast products and help are found.
 
-    python -m benchmarks.search [--data FOLDER] [--rows 100000] [--rounds 5]
+    python -m benchmarks.search [--data FOLDER] [--rows 100000] [--rounds 3]
 
 The descriptions and questions in data/ are model-written and model-labelled. The descriptions are of products
 in two public files, which --data must hold: online-retail-day.csv (UCI Online Retail, Daqing Chen, CC BY 4.0)
@@ -9,6 +9,7 @@ and retail-orders.csv (the retail domain of τ²-bench, Sierra, MIT). `*` in a l
 
 import argparse
 import csv
+import importlib
 import os
 import random
 import re
@@ -63,7 +64,7 @@ def like(actor, phrases):
     return [name for (_pk, name), _count in hits.most_common(3)]
 
 
-def product_accuracy(folder, show_misses):
+def product_accuracy(folder, descriptions, show_misses):
     from agent.knowledge.products import search_products
     from agent.knowledge.vectors import embed_all_changes
     from agent.knowledge.words import content_words
@@ -76,7 +77,7 @@ def product_accuracy(folder, show_misses):
         "like, whole phrase": lambda actor, text: like(actor, [text]),
         "like, word by word": lambda actor, text: like(actor, content_words(text)),
     }
-    cases, right, nothing = read_table(DATA / "product-descriptions.tsv", delimiter="\t"), Counter(), 0
+    cases, right, nothing = read_table(descriptions, delimiter="\t"), Counter(), 0
     for file, (code, name, category) in CATALOGUE_COLUMNS.items():
         actor = new_visitor(Path(file).stem)
         named = (row for row in read_table(folder / file) if row[name].strip())
@@ -181,7 +182,8 @@ def speed(row_count, rounds):
         ours, bare = (statistics.median(times) for times in zip(*pairs, strict=True))
         slow = statistics.quantiles([pair[0] for pair in pairs], n=20)[-1]
         print(
-            f"{search.__name__} over {row_count:,} rows: median {ours * 1000:.1f} ms (p95 {slow * 1000:.1f}), "
+            f"{search.__name__} over {row_count:,} rows: median {ours * 1000:.1f} ms "
+            f"(p95 {slow * 1000:.1f}), "
             f"bare matrix product {bare * 1000:.1f} ms, ratio {ours / bare:.1f}; first search {first:.1f} s"
         )
 
@@ -195,6 +197,8 @@ def seconds(function, *arguments):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--data", type=Path, default=os.environ.get("SAMPLE_DATA"))
+    parser.add_argument("--descriptions", type=Path, default=DATA / "product-descriptions.tsv")
+    parser.add_argument("--no-synonyms", action="store_true", help="leave out the built-in synonyms")
     parser.add_argument("--rows", type=int, default=100_000, help="0 leaves out the timing")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--misses", action="store_true", help="list the cases that went wrong")
@@ -204,8 +208,10 @@ def main():
         os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings.server"
         django.setup()
         django.core.management.call_command("migrate", verbosity=0, skip_checks=True)
+        if options.no_synonyms:
+            importlib.import_module("agent.knowledge.synonyms")._groups().clear()
         if options.data:
-            product_accuracy(options.data, options.misses)
+            product_accuracy(options.data, options.descriptions, options.misses)
         help_accuracy(options.misses)
         if options.rows:
             speed(options.rows, options.rounds)

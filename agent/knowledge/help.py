@@ -17,7 +17,7 @@ MAX_PASSAGES = 3
 CANDIDATES = 12
 
 MEANING_WEIGHT, WORDS_WEIGHT = 0.75, 0.25
-FLOOR = 0.27
+FLOOR, SURE_SCORE = 0.3, 0.47
 WORDS_ALONE_WEIGHT = 0.75
 LISTED_SHARE = 0.75  # of the best score
 
@@ -34,13 +34,17 @@ def search_help(actor: Actor, query: str, *, remember: bool = True) -> dict[str,
             remember_question(actor, query)
         note = _("No help article covers this. Say so and offer a person; do not guess the shop's policy.")
         return {"passages": [], "note": note}
-    return {
+    best = scores[passages[0].pk]
+    output: dict[str, Any] = {
         "passages": [
             {"title": str(passage), "text": passage.text, "url": _url(passage)}
             for passage in passages[:MAX_PASSAGES]
-            if scores[passage.pk] >= LISTED_SHARE * scores[passages[0].pk]
+            if scores[passage.pk] >= LISTED_SHARE * best
         ]
     }
+    if best < SURE_SCORE:
+        output["note"] = _("This is the nearest help. If it does not answer the question, offer a person.")
+    return output
 
 
 def _score(candidate: Candidate) -> float:

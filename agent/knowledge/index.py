@@ -38,19 +38,20 @@ def find_candidates(
 ) -> list[Candidate]:
     """The best rows by words and meaning, and beside them the best of the `favoured` ids."""
     try:
-        model, query_vector = model_id(), embed([query])[0]
+        model = model_id()
     except EmbeddingsUnavailable:
-        model, query_vector = "", None
+        model = ""
     index = _index_for(corpus, actor, model)
     with index.lock:
         index.catch_up(actor)
         count = len(index.ids)
         ids, alive, has_vector = index.ids, index.alive[:count].copy(), index.has_vector[:count].copy()
-        words, matrix = index.words.coverage(query, alive), index.matrix[:count]
+        wordings, matrix = [query, *filter(None, [index.words.reworded(query)])], index.matrix[:count]
+        words = np.max([index.words.coverage(wording, alive) for wording in wordings], axis=0)
         favoured_rows = np.array([index.row_of[pk] for pk in favoured if pk in index.row_of], np.intp)
 
-    meaning = matrix @ query_vector if query_vector is not None and has_vector.any() else words
-    rough = np.where(has_vector, meaning, words) + words / 2
+    meaning = np.max([matrix @ vector for vector in embed(wordings)], axis=0) if has_vector.any() else words
+    rough = np.where(has_vector, meaning, words) + words / 4
     rough[~alive] = -np.inf
     rows = {*_best(rough, limit), *favoured_rows[_best(rough[favoured_rows], limit)]}
     return [

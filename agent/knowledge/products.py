@@ -1,38 +1,26 @@
 """Finds products from the way that people describe them."""
 
-from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 from django.utils.translation import gettext as _
 
 from agent.knowledge.corpora import PRODUCTS
-from agent.knowledge.embeddings import Vectors, embed, model_id
-from agent.knowledge.index import Candidate, find_candidates
-from agent.knowledge.words import FILLERS, checked_query, head_word, stems, words_of
+from agent.knowledge.index import find_candidates
+from agent.knowledge.product_ranking import Match, rank, varied
+from agent.knowledge.words import FILLERS, checked_query, words_of
 from orders.models import OrderLine, Product
 from orders.shops.actor import Actor
 from orders.shops.text import fold
 
 MAX_PRODUCTS = 8
-CANDIDATES = 24
+CANDIDATES = 40
 DESCRIPTION_CHARACTERS = 200
 
-MEANING_WEIGHT, WORDS_WEIGHT, KIND_WEIGHT = 0.55, 0.25, 0.2
-FLOOR = 0.25
-# Without a vector, a product must hold about half of the query's words.
-WORDS_ALONE_WEIGHT, WORDS_ALONE_FLOOR = 0.6, 0.33
-# Shares of the best score.
-CLOSE_SHARE, LISTED_SHARE = 0.85, 0.6
+CLOSE_SHARE = 0.8  # of the best score
+SURE_SCORE = 0.5
 
 # What surrounds a description, as in "show me orders for … that I bought".
 FRAMING = FILLERS | {"bought", "buy", "find", "order", "ordered", "orders", "purchased", "sell", "search"}
-
-
-@dataclass(frozen=True)
-class Match:
-    product: Product
-    score: float
 
 
 def search_products(actor: Actor, query: str) -> dict[str, Any]:
@@ -44,7 +32,7 @@ def search_products(actor: Actor, query: str) -> dict[str, Any]:
 
     best = matches[0].score
     close = {match.product.pk for match in matches if match.score >= CLOSE_SHARE * best}
-    fitting = [match.product for match in matches if match.score >= LISTED_SHARE * best]
+    fitting = [match.product for match in varied(matches)]
     # What the customer bought is most likely what they mean, so a long list never pushes it out.
     kept = sorted(fitting, key=lambda product: product != fitting[0] and product.pk not in bought)
     listed = [product for product in fitting if product in kept[:MAX_PRODUCTS]]
@@ -61,7 +49,9 @@ def search_products(actor: Actor, query: str) -> dict[str, Any]:
             for product in listed
         ]
     }
-    if close - {product.pk for product in listed}:
+    if best < SURE_SCORE:
+        output["note"] = _("These fit only loosely, and the shop may not sell it. Ask before relying on one.")
+    elif close - {product.pk for product in listed}:
         output["note"] = _("More products fit about as well. A detail would narrow them down.")
     return output
 
@@ -95,33 +85,5 @@ def _by_description(actor: Actor, query: str, bought: set[int]) -> list[Match]:
     if not query:
         return []
     found = {c.id: c for c in find_candidates(PRODUCTS, actor, query, limit=CANDIDATES, favoured=bought)}
-    head = head_word(query)
-    matches = [
-        Match(product, score)
-        for product in Product.objects.visible_to(actor).filter(pk__in=found)
-        if (score := _score(found[product.pk], product, head, actor.shop.language))
-    ]
-    return sorted(matches, key=lambda match: (-match.score, match.product.pk))
-
-
-def _score(candidate: Candidate, product: Product, head: str, language: str) -> float:
-    """Zero below the floor. "Kind" tells a thing from its accessories, which share most of its words."""
-    kinds = list(filter(None, map(head_word, (product.name, product.category, product.description))))
-    same_kind = stems([head], language)[0] in stems(kinds, language)
-    if candidate.meaning is None:
-        score = WORDS_ALONE_WEIGHT * candidate.words + KIND_WEIGHT * same_kind
-        return score if candidate.words >= WORDS_ALONE_FLOOR else 0
-    kind = 1 if same_kind else max((_likeness(head, kind) for kind in kinds if head), default=0)
-    score = MEANING_WEIGHT * candidate.meaning + WORDS_WEIGHT * candidate.words + KIND_WEIGHT * kind
-    return score if score >= FLOOR else 0
-
-
-def _likeness(word: str, other: str) -> float:
-    model = model_id()
-    return float(_word_vector(word, model) @ _word_vector(other, model))
-
-
-@lru_cache(maxsize=10_000)
-def _word_vector(word: str, model: str) -> Vectors:
-    vector: Vectors = embed([word])[0]
-    return vector
+    products = Product.objects.visible_to(actor).filter(pk__in=found)
+    return rank(query, [(product, found[product.pk]) for product in products], actor.shop.language)

@@ -14,6 +14,7 @@ from markdown_it.token import Token
 # Small models blur a longer text, and an answer should quote only what it rests on.
 PASSAGE_CHARACTERS = 700
 MAX_HEADING_CHARACTERS = 200
+QUESTION_LEVEL = 7  # beneath every real heading
 
 parser = MarkdownIt("commonmark", {"html": False}).enable("table")
 SENTENCE_END = re.compile(r"(?<=[.!?。])\s+")
@@ -26,7 +27,6 @@ class Section:
 
     path: tuple[str, ...]
     heading: str = ""
-    level: int = 0
     anchor: str = ""
     blocks: list[str] = field(default_factory=list)
 
@@ -49,7 +49,7 @@ def split_sections(markdown: str) -> list[Section]:
         if level := _heading_level(token, tokens[position + 1 : position + 2]):
             heading = plain_text(tokens[position + 1])[:MAX_HEADING_CHARACTERS]
             headings = {above: text for above, text in headings.items() if above < level} | {level: heading}
-            sections.append(Section(tuple(filter(None, headings.values())), heading, level))
+            sections.append(Section(tuple(filter(None, headings.values())), heading))
             continue
         block = "\n".join(lines[slice(*token.map)]).rstrip()
         if sections[-1].blocks and len(sections[-1].text) + len(block) + 2 > PASSAGE_CHARACTERS:
@@ -58,11 +58,11 @@ def split_sections(markdown: str) -> list[Section]:
     return _with_anchors([section for section in sections if section.heading or section.blocks])
 
 
-def link_definitions(markdown: str) -> str:
+def link_definitions(markdown: str) -> dict[str, str]:
     """The `[name]: address` lines, which a section needs in order to be rendered by itself."""
     found: dict[str, Any] = {}
     parser.parse(markdown, found)
-    return "\n".join(f"[{name}]: <{link['href']}>" for name, link in found.get("references", {}).items())
+    return {name: f"[{name}]: <{link['href']}>" for name, link in found.get("references", {}).items()}
 
 
 def plain_text(inline: Token) -> str:
@@ -77,7 +77,7 @@ def _heading_level(token: Token, following: list[Token]) -> int:
     if token.type == "paragraph_open" and "\n" not in following[0].content:
         text = plain_text(following[0])
         if text.endswith("?") and len(text) <= 120 and "](" not in following[0].content:
-            return 7
+            return QUESTION_LEVEL
     return 0
 
 

@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from agent.knowledge.words import FILLERS, indexed_terms, stems, words_of
+from agent.knowledge.synonyms import phrases_of
+from agent.knowledge.words import FILLERS, content_words, indexed_terms, stems, words_of
 
 MAX_QUERY_WORDS = 40
 MIN_TYPO_LETTERS = 5  # Shorter words are one letter away from too many others.
-TYPO_WEIGHT = 0.8
+TYPO_WEIGHT, SYNONYM_WEIGHT = 0.8, 0.95
 
 
 class WordIndex:
@@ -50,10 +51,27 @@ class WordIndex:
                 rows, weights = map(np.array, self.postings[term])
                 held[rows] = np.maximum(held[rows], weights * closeness)
             held *= alive
-            rarity = math.log(2 + row_count / max(np.count_nonzero(held), 1))
+            rarity = math.log(2 + row_count / max(int(np.count_nonzero(held)), 1))
             covered += rarity * held
             total += rarity
         return covered / np.float32(total or 1)
+
+    def reworded(self, query: str) -> str | None:
+        """The query in the shop's own names for things, if it has other names for any."""
+        words = words_of(query)[:MAX_QUERY_WORDS]
+        phrases = [
+            max(filter(self._uses, others), key=self._uses, default=phrase)
+            for phrase, others in phrases_of(words, self.language)
+        ]
+        return " ".join(phrases) if " ".join(phrases) != " ".join(words) else None
+
+    def _uses(self, phrase: str) -> int:
+        """How many rows hold all of its words."""
+        terms = stems(content_words(phrase), self.language)
+        if not terms or not all(term in self.postings for term in terms):
+            return 0
+        terms_held = np.bincount(np.concatenate([self.postings[term][0] for term in terms]))
+        return int(np.count_nonzero(terms_held == len(terms)))
 
     def _spellings(self, query: str) -> list[dict[str, float]]:
         """For each word of the query, the known terms that may stand for it."""
@@ -62,6 +80,10 @@ class WordIndex:
         for word, term in zip(words, stems(words, self.language), strict=True):
             if word not in FILLERS:
                 found[word] = {term: 1.0} if term in self.postings else self._near(word, term)
+        for phrase, others in phrases_of(words, self.language):
+            for term in stems(others, self.language):
+                if phrase in found and term in self.postings:
+                    found[phrase].setdefault(term, SYNONYM_WEIGHT)
         for pair in pairwise(words):
             [joined] = stems(["".join(pair)], self.language)
             if joined in self.postings and all(word in found and word.isalpha() for word in pair):

@@ -67,15 +67,29 @@ def indexed_terms(text: str, language: str) -> list[str]:
     return stems(content_words(text) + joined, language)
 
 
-def head_word(text: str) -> str:
-    """What kind of thing a phrase names: "case" in "leather phone case with strap"."""
+def head_words(text: str, phrases: int = 1) -> list[str]:
+    """What kind of thing each opening phrase names: "case" in "leather phone case with strap"."""
+    return list(filter(None, map(_head_word, PHRASE_END.split(text[:300])[:phrases])))
+
+
+def _head_word(phrase: str) -> str:
     head = ""
-    for word in words_of(PHRASE_END.split(text[:200], maxsplit=1)[0]):
+    for word in words_of(phrase):
         if head and word in LINKS:
             break
         if word not in FILLERS and len(word) > 2 and not word[0].isdigit():
             head = word
     return head
+
+
+def opposites(word: str) -> set[str]:
+    """Embeddings take "sleeveless" and "sleeved" for near twins, though one rules the other out."""
+    if len(word) > 6 and word.endswith("less"):
+        root = word.removesuffix("less")
+        return {root.removesuffix("e") + "ed", root + root[-1] + "ed"}
+    if len(word) > 4 and word.endswith("ed"):
+        return {word[:-cut] + "less" for cut in (1, 2, 3)}
+    return set()
 
 
 @cache

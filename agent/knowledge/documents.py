@@ -1,0 +1,180 @@
+"""Reads a Markdown, text, HTML or PDF file as an article's title and Markdown."""
+
+import io
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from agent.knowledge.articles import check_length, checked_article
+from agent.knowledge.models import MAX_TITLE_CHARACTERS
+from agent.knowledge.sections import parser, plain_text
+from orders.shops.errors import Invalid
+
+MAX_FILE_MEGABYTES = 20
+MAX_FILE_BYTES = MAX_FILE_MEGABYTES * 2**20
+MAX_MARKUP_BYTES = 4 * 2**20  # Unlike a PDF, these hold no pictures, and all of it must be parsed.
+MAX_PDF_PAGES = 500
+
+FRONT_MATTER = re.compile(r"---\n(\w[\w-]*:.{0,5000}?)\n---\n", re.DOTALL)
+NOT_CONTENT = (
+    "head, script, style, template, noscript, nav, footer, iframe, svg, img, select, textarea, "
+    "body > header, [role=navigation]"
+)
+LIST_ITEM = re.compile(r"(?:-|\d+[.)])\s")
+
+
+@dataclass
+class Document:
+    body: str
+    title: str = ""
+    name: str = ""
+    staff_only: bool = False
+    warning: str = ""
+
+
+def read_document(name: str, data: bytes) -> Document:
+    """A refusal names the file and the reason."""
+    path = PurePath(name)
+    try:
+        reader = READERS.get(path.suffix.lower())
+        if reader is None:
+            raise Invalid(
+                _("Only these kinds of file can be read: %(kinds)s.") % {"kinds": ", ".join(READERS)}
+            )
+        if not data:
+            raise Invalid(_("The file is empty."))
+        limit = MAX_FILE_BYTES if reader is _read_pdf else MAX_MARKUP_BYTES
+        if len(data) > limit:
+            raise Invalid(_("The file is larger than %(limit)d MB.") % {"limit": limit // 2**20})
+        document = reader(data)
+        check_length(len(document.body))
+        heading, body = _split_title(document.body.strip(), document.title)
+        title = heading or re.sub(r"[-_]+", " ", path.stem).strip().capitalize() or path.name
+        document.title, document.body, _passages = checked_article(title[:MAX_TITLE_CHARACTERS], body)
+    except Invalid as problem:
+        raise Invalid(f"{name}: {problem}") from None
+    document.name = name
+    return document
+
+
+def _split_title(body: str, stated_title: str) -> tuple[str, str]:
+    """An opening heading is the title, unless the document has others of its rank or states another."""
+    tokens = parser.parse(body)
+    top_headings = [token for token in tokens if token.type == "heading_open" and token.tag == "h1"]
+    if len(top_headings) == 1 and top_headings[0] is tokens[0] and tokens[0].map:
+        heading = plain_text(tokens[1])
+        if not stated_title or heading in stated_title:  # A page's title often adds the site's name.
+            return heading, "\n".join(body.split("\n")[tokens[0].map[1] :])
+    return stated_title, body
+
+
+def _decoded(data: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if match is None or "\x00" in str(match):
+        raise Invalid(_("This is not a text file. Save it as UTF-8."))
+    return re.sub(r"\r\n?", "\n", str(match)).removeprefix("\ufeff")
+
+
+def _read_markdown(data: bytes) -> Document:
+    import yaml
+
+    text = _decoded(data).lstrip()
+    if not (front := FRONT_MATTER.match(text)):
+        return Document(text)
+    try:
+        fields = yaml.load(front[1], yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError):
+        fields = None
+    if not isinstance(fields, dict):
+        raise Invalid(_("The lines between the two “---” at the top are not valid YAML."))
+    title = fields.get("title")
+    # Site generators do not publish a draft, and neither may we.
+    is_hidden = any(
+        fields.get(key, "no") not in ("false", "False", "no", "") for key in ("staff_only", "draft")
+    )
+    return Document(text[front.end() :], title if isinstance(title, str) else "", staff_only=is_hidden)
+
+
+def _read_text(data: bytes) -> Document:
+    # Markdown would take an indented line for code.
+    return Document("\n".join(line.strip() for line in _decoded(data).split("\n")))
+
+
+def _read_html(data: bytes) -> Document:
+    from bs4 import BeautifulSoup, ParserRejectedMarkup
+    from markdownify import MarkdownConverter
+
+    try:
+        page = BeautifulSoup(data, "html.parser")
+        title = page.title.get_text(" ", strip=True) if page.title else ""
+        for element in page.select(f"title, {NOT_CONTENT}"):
+            element.extract()
+        for question in page.select("summary, dt"):
+            question.name = "h3"
+        content: Any = page.find("main") or page
+        markdown = MarkdownConverter(heading_style="ATX", table_infer_header=True).convert_soup(content)
+    except (RecursionError, ParserRejectedMarkup):
+        raise Invalid(_("The HTML is broken or nested too deeply.")) from None
+    return Document(markdown, title)
+
+
+def _read_pdf(data: bytes) -> Document:
+    from pypdf import PdfReader
+    from pypdf.errors import FileNotDecryptedError
+
+    texts: list[str] = []
+    try:
+        pages = PdfReader(io.BytesIO(data)).pages
+        if len(pages) > MAX_PDF_PAGES:
+            raise Invalid(_("The PDF has more than %(limit)d pages.") % {"limit": MAX_PDF_PAGES})
+        for page in pages:
+            texts.append(page.extract_text().strip())
+            check_length(sum(map(len, texts)))
+    except Invalid:
+        raise
+    except FileNotDecryptedError:
+        raise Invalid(_("The PDF needs a password. Save a copy without one.")) from None
+    except Exception:  # On a damaged file, pypdf raises nearly any built-in error as well as its own.
+        raise Invalid(_("The file is damaged, or is not a PDF.")) from None
+
+    # A scanner may stamp a page number or its own name on a picture of the page.
+    blank = [str(number) for number, text in enumerate(texts, 1) if len(text) < 25]
+    if len(blank) == len(texts):
+        raise Invalid(_("The PDF has no text, so it is probably a scan. Run it through OCR first."))
+    warning = _("These pages have no text to read, and may be scans: %(pages)s.") % {
+        "pages": ", ".join(blank)
+    }
+    return Document("\n\n".join(_paragraphs("\n".join(texts))), warning=warning if blank else "")
+
+
+def _paragraphs(text: str) -> Iterator[str]:
+    """A PDF has only lines. One that stops short ends a paragraph, and alone it is a heading."""
+    escaped = re.sub(r"([\\*_`#\[])", r"\\\1", text)
+    lines = [re.sub(r"^[•◦▪●]\s*", "- ", " ".join(line.split())) for line in escaped.split("\n")]
+    lines = list(filter(None, lines))
+    full_width = max(sorted(map(len, lines))[len(lines) * 9 // 10], 40)
+    paragraph: list[str] = []
+    for line, following in zip(lines, [*lines[1:], ""], strict=True):
+        paragraph.append(line)
+        is_short = len(line) < 0.75 * full_width and not following[:1].islower()
+        if is_short or not following or LIST_ITEM.match(following):
+            is_heading = is_short and len(paragraph) == 1 and line[-1].isalpha() and line[0] != "-"
+            introduces_text = len(following) > len(line) and len(line.split()) <= 8
+            yield f"## {line}" if is_heading and introduces_text else " ".join(paragraph)
+            paragraph = []
+
+
+READERS: dict[str, Callable[[bytes], Document]] = {
+    ".md": _read_markdown,
+    ".markdown": _read_markdown,
+    ".txt": _read_text,
+    ".html": _read_html,
+    ".htm": _read_html,
+    ".pdf": _read_pdf,
+}
