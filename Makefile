@@ -27,5 +27,5 @@ test-postgres: install
 	$(BIN)/python -m tests.services $(BIN)/pytest -n auto -m "not opt_in and not processes"
 
 pins:
-	uv pip compile pyproject.toml --extra dev --universal --fork-strategy fewest --python-version 3.11 \
+	uv pip compile pyproject.toml --all-extras --universal --fork-strategy fewest --python-version 3.11 \
 		--no-header --no-annotate --quiet -o constraints.txt

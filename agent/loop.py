@@ -8,6 +8,7 @@ from django.conf import settings
 from django.utils.translation import gettext as _
 
 from agent import events
+from agent.builtin.intents import asks_for_person
 from agent.llm import builtin, provider
 from agent.llm.base import Call, Item, Llm, LlmFailure, Reply, Turn
 from agent.runs import (
@@ -67,8 +68,6 @@ class Loop:
                 return reply
 
     async def choose_llm(self) -> None:
-        from agent.builtin.intents import asks_for_person
-
         if self.llm is builtin.ASSISTANT:
             return
         actor, budget = self.live.actor, self.live.actor.shop.daily_token_budget

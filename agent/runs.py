@@ -74,7 +74,8 @@ def make_call(live: LiveRun, call: Call) -> None:
         earlier_calls=tuple(item["name"] for item in live.items if item["role"] == "tool"),
     )
     done = run_tool(context, call["name"], call["arguments"])
-    live.cards += done.cards
+    if not call.get("quiet"):
+        live.cards += done.cards
     live.items.append(
         {
             "role": "tool",

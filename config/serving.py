@@ -9,7 +9,8 @@ from django.conf import settings
 from django.urls import get_resolver
 
 from agent import events
-from agent.knowledge.embeddings import warm_up
+from agent.builtin import intents
+from agent.knowledge import embeddings
 from orders.shops.errors import Refusal
 
 
@@ -31,6 +32,11 @@ def listen(host: str, port: int) -> socket.socket:
     if not settings.SITE_URL_IS_SET:
         settings.SITE_URL = f"http://127.0.0.1:{listener.getsockname()[1]}"
     return listener
+
+
+def warm_up() -> None:
+    embeddings.warm_up()
+    intents.warm_up()
 
 
 def run_server(listener: socket.socket) -> None:

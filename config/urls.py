@@ -1,4 +1,5 @@
 from django.urls import include, path
+from django.views.generic import RedirectView
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
 from agent.api import api as agent_api
@@ -7,6 +8,7 @@ from orders.shops.console import site
 from orders.shops.http import allow_inline_styles
 
 urlpatterns = [
+    path("", RedirectView.as_view(pattern_name="admin:index"), name="home"),
     path("healthz", healthz, name="healthz"),
     path("admin/", site.urls),
     path("", include("orders.shops.urls")),

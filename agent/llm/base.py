@@ -14,6 +14,7 @@ class Call(TypedDict):
     id: str  # unique within its conversation; the run loop fills in a blank one
     name: str
     arguments: str  # JSON, as the model wrote it
+    quiet: NotRequired[bool]  # a look-up that draws no cards
 
 
 class Item(TypedDict):

@@ -1,5 +1,6 @@
 from collections.abc import Callable
 
+from agent.builtin.dialogue import respond
 from agent.llm.base import BUILT_IN, Reply, Turn
 from agent.threads import in_slow_thread
 
@@ -8,8 +9,6 @@ class BuiltInAssistant:
     source = BUILT_IN
 
     async def reply(self, turn: Turn, on_text: Callable[[str], None]) -> Reply:
-        from agent.builtin.dialogue import respond
-
         reply = await in_slow_thread(respond, turn)
         if not reply.calls:
             on_text(reply.text)

@@ -47,6 +47,7 @@ def get_order(ctx: ToolContext, args: GetOrderInput) -> ToolResult:
         "refunds": [
             {"amount": to_text(refund.amount_minor, refund.currency), "reason": refund.reason}
             | {"status": refund.status, "refund_id": str(refund.pk)}
+            | ({"rejection_reason": refund.rejection_reason} if refund.rejection_reason else {})
             for refund in refunds
         ],
     }

@@ -10,6 +10,7 @@ import platformdirs
 from csp.constants import NONE, SELF
 
 from config.settings.accounts import *  # noqa: F403
+from config.settings.console import UNFOLD  # noqa: F401
 from config.settings.home import prepare_home, stored_secret_key
 
 django_stubs_ext.monkeypatch()
@@ -186,15 +187,6 @@ SPECTACULAR_SETTINGS = {
     "COMPONENT_SPLIT_REQUEST": True,
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
-}
-UNFOLD = {
-    "SITE_TITLE": "Countersign",
-    "SITE_HEADER": "Countersign",
-    "SITE_SYMBOL": "verified",
-    "SITE_URL": None,
-    "SITE_FAVICONS": [{"rel": "icon", "type": "image/svg+xml", "href": "/static/console/icon.svg"}],
-    "SHOW_VIEW_ON_SITE": False,
-    "STYLES": ["/static/console/console.css"],
 }
 
 LOGGING = {
