@@ -64,7 +64,7 @@ def check_address(url: str) -> None:
         if len(url) > 500 or parts.port == 0:
             raise ValueError
     except (ValidationError, ValueError):
-        raise Invalid("The address must be a full URL, such as https://shop.example.") from None
+        raise Invalid("--url must be a full address, such as https://shop.example.") from None
     if parts.username or parts.password:
         raise Invalid("The address must not contain a user name or password.")
     if parts.scheme != "https" and not _is_loopback(parts.hostname or ""):
@@ -80,9 +80,7 @@ def _is_loopback(host: str) -> bool:
 
 def _checked(shop: Shop, kind: str, url: str, secrets: dict[str, str], options: dict[str, Any]) -> Connection:
     gateway = gateway_class(kind)
-    if gateway.needs_url and not url:
-        raise Invalid(f"The {kind} gateway needs --url.")
-    if url:
+    if url or gateway.needs_url:
         check_address(url)
     if missing := [name for name in gateway.secret_names if not secrets.get(name)]:
         raise Invalid(f"The {kind} gateway needs these secrets: {', '.join(missing)}.")

@@ -1,4 +1,4 @@
-"""Acting on what a gateway said, in an answer, a look-up or a webhook. These repeat, and come in any order."""
+"""Acting on what a gateway said, in an answer, a look-up or a webhook. These repeat, in any order."""
 
 from datetime import timedelta
 

@@ -34,7 +34,7 @@ from orders.shops.text import storable
 logger = logging.getLogger(__name__)
 
 
-def advance_payout(refund_id: UUID | str) -> None:
+def advance_payout(refund_id: UUID) -> None:
     """Take the payout's next step if it is due. Safe to call at any time, from any number of workers."""
     due = Payout.objects.filter(pk=refund_id, due_at__lte=timezone.now())
     with transaction.atomic():

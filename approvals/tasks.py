@@ -1,3 +1,5 @@
+from uuid import UUID
+
 from celery import shared_task
 from django.conf import settings
 from django.utils import timezone
@@ -12,7 +14,7 @@ SWEEP_SIZE = 200
 
 @shared_task
 def pay_refund(refund_id: str) -> None:
-    advance_payout(refund_id)
+    advance_payout(UUID(refund_id))
 
 
 @periodic(settings.SWEEP_SECONDS)

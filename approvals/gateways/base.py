@@ -13,11 +13,13 @@ from datetime import timedelta
 from enum import StrEnum
 from typing import Any, ClassVar
 
+from django.conf import settings
+
 from orders.models import Order
 from orders.shops.models import Connection
 
 # For each HTTP call. Well inside a lease, so that a slow call is not mistaken for a dead worker.
-TIMEOUT_SECONDS = 15
+TIMEOUT_SECONDS: float = settings.LEASE_SECONDS / 2
 
 
 @dataclass(frozen=True, slots=True)
