@@ -1,6 +1,6 @@
 """What a record may change on an order that is already known."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from django.utils.translation import gettext as _
 
@@ -17,7 +17,7 @@ MERGED_COLUMNS = (
 )  # fmt: skip
 
 
-def first_amounts(record: OrderRecord, meaning: Meaning, lines: list[Line]) -> tuple[int, int, int]:
+def first_amounts(record: OrderRecord, meaning: Meaning, lines: Sequence[Line]) -> tuple[int, int, int]:
     """The total, paid and refunded amounts of a new order."""
     total = net_value(lines, record.discount_minor) if record.total_minor is None else record.total_minor
     paid = record.paid_minor

@@ -134,7 +134,7 @@ class Cells:
             raise BadValue(_("is not in %(currency)s, the order's currency") % {"currency": currency})
         if abs(value) >= MAX_AMOUNT:
             raise BadValue(_("is too large"))
-        minor = Fraction(value) * 10 ** decimals(currency)
+        minor: Fraction = Fraction(value) * 10 ** decimals(currency)
         if abs(minor - round(minor)) < Fraction(1, 10**6):  # 19.990000000000002 is a program's 19.99.
             return round(minor)
         if not may_be_finer:

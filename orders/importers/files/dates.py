@@ -122,7 +122,7 @@ def _months() -> dict[str, int]:
         fold(name).rstrip("."): number
         for language in LANGUAGES
         for width in ("wide", "abbreviated")
-        for number, name in get_month_names(width, locale=language).items()  # type: ignore[arg-type]
+        for number, name in get_month_names(width, locale=language).items()
     }
 
 
@@ -132,6 +132,6 @@ def _weekdays() -> frozenset[str]:
         word
         for language in LANGUAGES
         for width in ("wide", "abbreviated")
-        for name in get_day_names(width, locale=language).values()  # type: ignore[arg-type]
+        for name in get_day_names(width, locale=language).values()
         for word in _parts(fold(name))[1]
     )

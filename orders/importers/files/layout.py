@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
-from pathlib import Path
-from typing import Generic, NamedTuple, TypeVar
+from typing import IO, Generic, NamedTuple, TypeVar
 
 from django.utils.translation import gettext as _
 from rapidfuzz import process
@@ -49,7 +48,7 @@ class Heading(NamedTuple):
 class Layout(Generic[AnyFormat]):
     def __init__(
         self,
-        path: Path,
+        file: IO[bytes],
         formats: Sequence[AnyFormat],
         fields: Mapping[str, Field],
         options: Options,
@@ -60,7 +59,7 @@ class Layout(Generic[AnyFormat]):
         names = {name for known in formats for name in known.header_keys} | set(
             map(header_key, options.columns)
         )
-        tables = tables_in(path)
+        tables = tables_in(file)
         heading = _choose([found for table in tables if (found := _heading(table, names))], options.sheet)
         self.table, self.header_row, self.header_cells = heading.table, heading.row_number, heading.cells
         if len(heading.cells) > MAX_COLUMNS:

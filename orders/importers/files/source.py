@@ -3,9 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
-from pathlib import Path
 from tempfile import TemporaryFile
-from typing import Any, ClassVar, Self
+from typing import IO, Any, ClassVar, Self
 
 from django.utils.translation import gettext as _
 
@@ -27,13 +26,13 @@ class Source(ABC):
     def __init__(
         self,
         actor: Actor,
-        path: Path,
+        file: IO[bytes],
         options: Options,
         tick: Callable[[int], None] = lambda row_number: None,
     ) -> None:
         actor.require_scope(Scope.IMPORT)
         self.actor = actor
-        self.layout: Layout[Any] = Layout(path, self.formats, self.fields, options, tick)
+        self.layout: Layout[Any] = Layout(file, self.formats, self.fields, options, tick)
         self.summary = Summary()
 
     def __enter__(self) -> Self:
@@ -54,7 +53,7 @@ class Source(ABC):
         report = self._save(wait=wait, dry_run=dry_run, progress=progress)
         if not dry_run:
             counts = {name: count for name, count in asdict(report).items() if isinstance(count, int)}
-            audit.record(f"{self.noun}.imported", actor=self.actor, **counts)
+            audit.record(f"{self.noun}.imported", actor=self.actor, target=None, **counts)
         return report
 
     @abstractmethod

@@ -28,8 +28,11 @@ class Remarks(dict[str, Remark]):
         if remark.count <= MAX_EXAMPLES:
             remark.examples.append(example)
 
+    def rows(self) -> list[tuple[str, int, str]]:
+        return [(sentence, remark.count, str(remark)) for sentence, remark in self.items()]
+
     def lines(self) -> list[str]:
-        return [f"{sentence} ({remark.count}): {remark}" for sentence, remark in self.items()]
+        return [f"{sentence} ({count:,}): {examples}" for sentence, count, examples in self.rows()]
 
 
 @dataclass

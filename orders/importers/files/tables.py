@@ -1,6 +1,7 @@
 """Bytes to rows of text, from CSV or xlsx."""
 
 import csv
+import io
 import re
 import zipfile
 import zlib
@@ -8,8 +9,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
-from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from django.utils.translation import gettext as _
 
@@ -20,6 +20,7 @@ MAX_FILE_BYTES = 500 * MEGABYTE
 # A workbook is read into memory whole, at about 100 bytes a cell.
 MAX_WORKBOOK_CELLS = 10_000_000
 MAX_LINE_LENGTH = 5 * MEGABYTE
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 SEPARATORS = ",;\t|"
 BLOCK = 1 << 20
 
@@ -54,40 +55,56 @@ def too_large() -> str:
     }
 
 
-def tables_in(path: Path) -> list[Table]:
-    check_size(path.stat().st_size)
-    with path.open("rb") as file:
-        start = file.read(4)
-        file.seek(-min(2, file.tell()), 2)
-        ends_mid_line = not set(file.read()) & set(b"\r\n")
+class _View(io.RawIOBase):
+    """A file with a position of its own, since settling a question reads ahead in the middle of a pass."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self.file, self.position = file, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        self.file.seek(self.position)
+        data = self.file.read(len(buffer))
+        buffer[: len(data)] = data
+        self.position += len(data)
+        return len(data)
+
+
+def tables_in(file: IO[bytes]) -> list[Table]:
+    size = file.seek(0, io.SEEK_END)
+    check_size(size)
+    file.seek(max(0, size - 2))
+    ends_mid_line = not set(file.read()) & set(b"\r\n")
+    file.seek(0)
+    start = file.read(4)
     if start == b"PK\x03\x04":
-        return _sheets(path)
+        return _sheets(file)
     if start == b"\xd0\xcf\x11\xe0":
         raise BadFile(_("This is an old or password-protected Excel file. Save it as plain xlsx or CSV."))
-    encoding = _encoding(path)
+    encoding = _encoding(file)
     return [
-        Table(partial(_text_rows, path, encoding, mark), ends_mid_line=ends_mid_line) for mark in SEPARATORS
+        Table(partial(_text_rows, file, encoding, mark), ends_mid_line=ends_mid_line) for mark in SEPARATORS
     ]
 
 
-def _encoding(path: Path) -> str:
+def _encoding(file: IO[bytes]) -> str:
     from charset_normalizer import from_bytes
 
     # Only a block with more than ASCII in it tells encodings apart. It must not end inside a character.
-    with path.open("rb") as file:
-        blocks = iter(lambda: file.read(BLOCK) + file.readline(BLOCK), b"")
-        sample = next((block for block in blocks if not block.isascii()), b"plain")
+    file.seek(0)
+    blocks = iter(lambda: file.read(BLOCK) + file.readline(BLOCK), b"")
+    sample = next((block for block in blocks if not block.isascii()), b"plain")
     sample += b"\0" * (len(sample) % 2 if sample.startswith(b"\xff\xfe") else 0)
-    found = from_bytes(
-        sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1, preemptive_behaviour=False
-    ).best()
+    found = from_bytes(sample, cp_isolation=ENCODINGS, threshold=1, preemptive_behaviour=False).best()
     if found is None or sample.startswith((b"%PDF", b"\x1f\x8b", b"\x89PNG", b"\xff\xd8")):
         raise BadFile(_("This is not a CSV or xlsx file in UTF-8, UTF-16 or Windows-1252."))
     return {"utf_8": "utf_8_sig"}.get(found.encoding, found.encoding)
 
 
-def _text_rows(path: Path, encoding: str, separator: str) -> Iterator[Row]:
-    with path.open(encoding=encoding, newline="") as file:
+def _text_rows(source: IO[bytes], encoding: str, separator: str) -> Iterator[Row]:
+    with io.TextIOWrapper(io.BufferedReader(_View(source)), encoding, newline="") as file:
         # Strict, or a quote that is never closed would swallow the rows after it.
         lines = iter(partial(file.readline, MAX_LINE_LENGTH), "")
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
@@ -108,12 +125,13 @@ def _text_rows(path: Path, encoding: str, separator: str) -> Iterator[Row]:
             ) from error
 
 
-def _sheets(path: Path) -> list[Table]:
+def _sheets(file: IO[bytes]) -> list[Table]:
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     try:
-        _check_workbook_size(path)
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
+        _check_workbook_size(file)
+        file.seek(0)
+        with CalamineWorkbook.from_filelike(file) as workbook:
             sheets = [
                 workbook.get_sheet_by_name(sheet.name)
                 for sheet in workbook.sheets_metadata
@@ -124,14 +142,14 @@ def _sheets(path: Path) -> list[Table]:
     return [Table(partial(_sheet_rows, sheet), sheet=sheet.name) for sheet in sheets if sheet.height]
 
 
-def _check_workbook_size(path: Path) -> None:
+def _check_workbook_size(file: IO[bytes]) -> None:
     """A small file can unpack to any size, and one far-off cell makes a sheet billions of cells."""
     filled_cell = re.compile(rb' r="([A-Z]{1,3})(\d+)"[^<>/]*><(?:\w+:)?(?:v|is|f)\b')
     too_big = BadFile(
         _("The workbook is too large: the limit is %(limit)d million cells. Save the sheet as CSV.")
         % {"limit": MAX_WORKBOOK_CELLS // 1_000_000}
     )
-    with zipfile.ZipFile(path) as archive:
+    with zipfile.ZipFile(file) as archive:
         if "xl/workbook.xml" not in archive.namelist():
             raise BadFile(_("This is not an xlsx workbook. Unzip it, or save it as xlsx or CSV."))
         if sum(part.file_size for part in archive.infolist()) > MAX_FILE_BYTES:

@@ -51,7 +51,7 @@ class ImportCommand(Command):
         try:
             if not path.is_file():
                 raise Invalid(_("There is no file at %(path)s.") % {"path": path})
-            with self.source(actor, path, options, self.show_row) as source:
+            with path.open("rb") as file, self.source(actor, file, options, self.show_row) as source:
                 summary = source.check()
                 self.clear_progress()
                 self.describe(source, summary)
