@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from approvals.models import MoneyEvent
 from approvals.models.refunds import TERMS
 
 REFUNDS, PAYOUTS, EVENTS = "approvals_refundrequest", "approvals_payout", "approvals_moneyevent"
@@ -39,6 +40,7 @@ def _strays(column: str, moves: dict[str, tuple[str, ...]]) -> str:
     return f"NEW.{column} <> OLD.{column} AND OLD.{column} || '>' || NEW.{column} NOT IN ({legal})"
 
 
+_EVENT_FACTS = [field.attname for field in MoneyEvent._meta.fields if field.name != "reference"]
 _ITS_PAYOUT = f"SELECT 1 FROM {PAYOUTS} WHERE refund_id = NEW.id"
 
 GUARDS = [
@@ -91,7 +93,13 @@ GUARDS = [
         f" AND (NEW.state = 'queued' OR {_changes('sent_at', 'variables')})",
     ),
     Guard("payout_once_sent_is_never_deleted", "DELETE", PAYOUTS, "OLD.state <> 'queued'"),
-    Guard("money_event_never_changes", "UPDATE", EVENTS),
+    # A reference typed by hand can name a person, so erasure may blank it.
+    Guard(
+        "money_event_never_changes",
+        "UPDATE",
+        EVENTS,
+        f"{_changes(*_EVENT_FACTS)} OR NEW.reference NOT IN (OLD.reference, '')",
+    ),
     Guard("money_event_is_never_deleted", "DELETE", EVENTS),
 ]
 

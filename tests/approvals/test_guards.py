@@ -68,8 +68,10 @@ def test_nothing_is_recorded_twice_rewritten_or_deleted(order, sandbox):
         row.pk = None
         with refused():
             row.save()
-    with refused("money_event_never_changes"):
-        MoneyEvent.objects.update(amount_minor=1)
+    for edit in ({"amount_minor": 1}, {"date": "2020-01-01"}, {"reference": "another"}):
+        with refused("money_event_never_changes"):
+            MoneyEvent.objects.update(**edit)
+    assert MoneyEvent.objects.update(reference="") == 1
     for model in (MoneyEvent, Payout, RefundRequest):
         with refused("never_deleted"), connection.cursor() as cursor:
             cursor.execute(f"DELETE FROM {model._meta.db_table}")
