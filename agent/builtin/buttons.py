@@ -42,6 +42,7 @@ NOT_RECEIVED = Button(gettext_noop("It never arrived"), MONEY_BACK, "not_receive
 WRONG_ITEM = Button(gettext_noop("I got the wrong item"), MONEY_BACK, "wrong_item")
 OTHER_REASON = Button(gettext_noop("Another reason"), MONEY_BACK, "other")
 
+REASONS = [DAMAGED, NOT_RECEIVED, WRONG_ITEM]
 ALL = [value for value in list(globals().values()) if isinstance(value, Button)]
 
 

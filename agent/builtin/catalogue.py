@@ -1,56 +1,55 @@
-"""Questions about products and policies. The answers are the shop's own words."""
+"""Questions about products. The answers are the catalogue's own words."""
 
 import re
 from collections.abc import Sequence
-from urllib.parse import quote
 
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
 from agent.builtin import buttons
-from agent.builtin.desk import Passage, Product, where
+from agent.builtin.desk import Product, where
 from agent.builtin.exchange import Answer, Exchange
 from agent.builtin.handover import offer_person
-from agent.builtin.intents import Intent
 from agent.builtin.memory import Question
 from agent.builtin.mentions import description_in, named
+from agent.builtin.policies import quoted
 from agent.builtin.wording import bold, numbered, order_list, paragraphs, plain
 
 LISTED = 5
 # What a question asks of a product, as opposed to which product it means.
 ASKING = re.compile(
-    r"\b(?:sell|stock|restock|sold|availability|left|cost|costs|prices|rate|sizes?|sizing|chart|guide|dimensions"
+    r"\b(?:sell|stock|restock|sold|availability|left|cost|costs|prices|rate|sizes?|sizing|chart|guide"
+    r"|dimensions"
     r"|measurements|specs|features|recommend|suggest|something|best|good|cheapest|compare|between|better|info"
-    r"|information|carry|catalogue|catalog|range|options|kinds?|types?|sort|colou?rs?|material|guys|interested)\b"
+    r"|information|carry|catalogue|catalog|range|options|kinds?|types?|sort|colou?rs?|material|guys"
+    r"|interested)\b"
 )
 
 
 def answer_about_product(exchange: Exchange) -> Answer:
     memory, message = exchange.memory, exchange.message
-    description = description_in(ASKING.sub("", message.tidied))
+    question = ASKING.sub("", message.tidied)
+    description = description_in(question)
     names = dict(memory.products)
-    is_about_it = memory.product in names and (
-        not description or message.has("it|its|it's|they|them|this one|that one")
-    )
-    if exchange.picked or is_about_it:
-        codes = exchange.picked or [memory.product]
-        found = exchange.desk.search_products(
-            names[codes[0]] if len(codes) == 1 else " ".join(memory.said[:1])
+    is_about_it = not description or message.has("it|its|it's|they|them|this one|that one")
+    if codes := exchange.picked or ([memory.product] if memory.product in names and is_about_it else []):
+        searches = (
+            exchange.desk.search_products(name) for name in dict.fromkeys(names[code] for code in codes[:2])
         )
-        if products := [product for product in found if product.product_id in codes]:
+        found = {product.product_id: product for products in searches for product in products}
+        if products := [found[code] for code in codes if code in found]:
             return present(exchange, products)
     if description:
-        # Search gets the figures too: they tell a Fold 5 from a Fold 4.
-        words = description_in(ASKING.sub("", message.tidied), keep_figures=True)
-        if products := [product for product in exchange.desk.search_products(words) if product.close_match]:
+        # Search gets the figures too: they tell one model from the next.
+        matches = exchange.desk.search_products(description_in(question, keep_figures=True))
+        if products := [product for product in matches if product.close_match]:
             return present(exchange, products)
-    if (memory.topic != "find" or len(message.tidied.split()) > 3) and (
-        passages := exchange.desk.search_help(message.tidied)
-    ):
-        return quoted(passages)
+    may_be_policy = memory.topic == "size" or (description and not message.is_short)
+    if may_be_policy and (passages := exchange.desk.search_help(message.tidied)):
+        return quoted(passages, is_sure=False)
     if not description or (memory.topic != "find" and message.has("it|this|they|these")):
-        text = _("Which product do you have in mind? Give me its name, or describe it.")
         memory.products = []
+        text = _("Which product do you have in mind? Give me its name, or describe it.")
         return Answer(text, [buttons.PERSON], Question.PRODUCT)
     missing = _("I couldn't find “%(words)s” in the catalogue. You could try other words.")
     return offer_person(exchange, missing % {"words": plain(description[:80])})
@@ -70,12 +69,14 @@ def present(exchange: Exchange, products: Sequence[Product]) -> Answer:
             return Answer(paragraphs(*map(summary_of, products), note))
         return ask_which_product(exchange, products, _("I found these. Which one do you mean?"), note)
     product = next((product for product in products if product.bought), products[0])
-    memory.product = product.product_id
+    is_follow_up, memory.product = memory.product == product.product_id, product.product_id
     if product.product_id not in dict(memory.products):
         memory.products = [(product.product_id, product.product_name)]
     note = limits.get(memory.topic, "")
     text = paragraphs(summary_of(product), note)
-    if product.bought and exchange.is_signed_in:
+    if is_follow_up and memory.topic in ("stock", "price"):
+        return Answer(note, [buttons.PERSON])
+    if product.bought and exchange.is_signed_in and not is_follow_up:
         query = {"filters": [where("product_id", "in", [p.product_id for p in products])], "limit": 3}
         orders, _more = exchange.desk.find_orders(query)
         memory.orders = [order.number for order in orders]
@@ -124,28 +125,3 @@ def products_picked(exchange: Exchange) -> list[str]:
     else:
         chosen = [names[place] for place in named(message.tidied, names)]
     return [code for code, name in products if [name] == chosen]
-
-
-def answer_about_policy(exchange: Exchange) -> Answer:
-    message = exchange.message
-    if passages := exchange.desk.search_help(message.text if message.button else message.tidied):
-        return quoted(passages)
-    if message.guess.runner_up == Intent.PRODUCT_QUESTION and message.guess.confidence < 0.7:
-        found = exchange.desk.search_products(message.tidied)
-        if products := [product for product in found if product.close_match]:
-            return present(exchange, products)
-    return offer_person(
-        exchange, _("I couldn't find that in the shop's help pages, and I'd rather not guess.")
-    )
-
-
-def link_to(passage: Passage) -> str:
-    return f"[{plain(passage.title)}]({quote(passage.url, safe='/:#%?=&')})"
-
-
-def quoted(passages: Sequence[Passage]) -> Answer:
-    best, *others = passages
-    # An article is Markdown already. Whatever it leaves open ends with the quotation.
-    excerpt = "\n".join(f"> {line}".rstrip() for line in best.text.splitlines())
-    also = _("See also: %(links)s") % {"links": ", ".join(map(link_to, others))} if others else ""
-    return Answer(paragraphs(_("From %(link)s:") % {"link": link_to(best)}, excerpt, also), [buttons.PERSON])

@@ -35,28 +35,29 @@ def spelled_like(token: str, orders: Sequence[Order]) -> list[str]:
     return [order.number for order in orders if digits_of(order.number) == token.lstrip("0")]
 
 
-def numbers_in(exchange: Exchange) -> list[str]:
+def numbers_in(exchange: Exchange, *, own_only: bool = False) -> list[str]:
     """The order numbers in the message. Loose figures that are order numbers stop being loose."""
     message, figures = exchange.message, exchange.message.figures
     capitals = re.findall(r"\b[A-Z]{6,}\b", message.text) if message.is_short or message.has("order") else []
-    if not figures.loose and not capitals:
-        return figures.orders[:MAX_NAMED]
-    if figures.orders and not message.has("and|or|orders"):
+    tokens = [
+        token for token in figures.loose if len(token) > 2 and not re.fullmatch(r"-?\d*[.,][\d.,]+", token)
+    ]
+    if not (tokens or capitals) or (figures.orders and not message.has("and|or|orders")):
         return figures.orders[:MAX_NAMED]
     orders = exchange.desk.recent_orders()
-    figures.orders += [number for word in capitals for number in spelled_like(word, orders)]
+    found = [number for word in capitals for number in spelled_like(word, orders)]
     product_words = {word for order in orders for line in order.items for word in words_of(fold(line.name))}
-    for token in list(figures.loose):
-        is_in_a_name = product_words.issuperset(words_of(token))
-        looks_like_one = len(digits_of(token)) > 4 or any(
-            len(token) > 3 and shape_of(token) == shape_of(order.number) for order in orders
+    for token in tokens:
+        if product_words.issuperset(words_of(token)):
+            continue
+        is_shaped_alike = len(token) > 3 and any(
+            shape_of(token) == shape_of(order.number) for order in orders
         )
-        own = spelled_like(token, orders) if len(token) > 2 and not is_in_a_name else []
-        if own or (looks_like_one and not is_in_a_name):
-            figures.orders += own or [message.as_typed(token)]
-        if own or looks_like_one or is_in_a_name:
+        may_be_one = not own_only and (is_shaped_alike or len(digits_of(token)) > 4)
+        if numbers := spelled_like(token, orders) or ([message.as_typed(token)] if may_be_one else []):
+            found += numbers
             figures.loose.remove(token)
-    figures.orders = list(dict.fromkeys(figures.orders))
+    figures.orders = list(dict.fromkeys([*figures.orders, *found]))
     return figures.orders[:MAX_NAMED]
 
 
@@ -94,7 +95,8 @@ def ask_which(
 
 def no_orders() -> Answer:
     text = _(
-        "I can't see any orders for your account. If you ordered with another email address, sign in with that one."
+        "I can't see any orders for your account. If you ordered with "
+        "another email address, sign in with that one."
     )
     return Answer(text, [buttons.PERSON])
 
@@ -139,13 +141,13 @@ def candidates(
         return numbers[0]
     if number := pointed_at(exchange):
         return number
-    has_clue = message.period or message.wants_latest or message.wants_oldest or message.wants_other
+    has_clue = message.period or message.wants_latest or message.wants_oldest or message.points
     stays = keeps_focus and memory.order and not has_clue
     if stays and not description_in(message.rest):
         return memory.order
 
     orders = exchange.desk.recent_orders()
-    is_choosing = exchange.continues and memory.asked == Question.ORDER
+    is_choosing = exchange.answers(Question.ORDER)
     if message.wants_other:
         orders = [order for order in orders if order.number != memory.order] or orders
     if period := message.period:
@@ -166,14 +168,10 @@ def candidates(
     return [order for order in orders if likely(order)] or orders
 
 
-def choose_order(
-    exchange: Exchange, question: str, likely: Callable[[Order], bool], *, quiet: bool = False
-) -> Order | Answer:
-    found = candidates(
-        exchange, likely, keeps_focus=exchange.memory.asked != Question.ORDER or not exchange.continues
-    )
+def choose_order(exchange: Exchange, question: str, likely: Callable[[Order], bool]) -> Order | Answer:
+    found = candidates(exchange, likely, keeps_focus=not exchange.answers(Question.ORDER))
     if isinstance(found, str):
-        return look_up(exchange, found, quiet=quiet)
+        return look_up(exchange, found)
     if len(found) == 1:
-        return look_up(exchange, found[0].number, quiet=quiet)
+        return look_up(exchange, found[0].number)
     return ask_which(exchange, found, question) if found else no_orders()

@@ -40,6 +40,7 @@ class Line(BaseModel):
 
 
 class Refund(BaseModel):
+    refund_id: str
     amount: Decimal
     status: str
     rejection_reason: str | None = None
@@ -58,6 +59,9 @@ class Order(BaseModel):
     # Only `get_order` fills these.
     refundable_amount: Decimal = Decimal(0)
     refunds: list[Refund] = []
+
+    def amount_of(self, refund_id: str) -> Decimal:
+        return next(refund.amount for refund in self.refunds if refund.refund_id == refund_id)
 
 
 class Product(BaseModel):
@@ -108,8 +112,7 @@ class Desk:
     def __init__(self, turn: Turn) -> None:
         self.tools = {tool.name for tool in turn.tools}
         self.done = exchanges_in(turn.current)
-        sources = {item.get("source") for item in turn.current if item["role"] == "assistant"}
-        self.was_begun_by_another = bool(sources - {BUILT_IN})
+        self.done_by_others = exchanges_in([item for item in turn.current if item.get("source") != BUILT_IN])
 
     def results(self, *wanted: tuple[str, Json], quiet: bool = False) -> list[Done]:
         found = [

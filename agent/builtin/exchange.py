@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from django.utils.translation import gettext as _
+
 from agent.builtin.buttons import Button
 from agent.builtin.desk import Desk
-from agent.builtin.intents import Intent
 from agent.builtin.memory import Memory, Question
 from agent.builtin.message import Message
 from orders.shops.models import Shop
@@ -33,18 +34,20 @@ class Exchange:
     continues: bool = False
     # Products that the customer has just picked from a list.
     picked: list[str] = field(default_factory=list)
-    misses_before: int = 0
+    was_lost: bool = False
 
     @property
     def is_signed_in(self) -> bool:
         return "get_order" in self.desk.tools
 
-    def begin(self, goal: Intent, topic: str) -> None:
-        self.memory.goal, self.memory.topic, self.memory.said = goal, topic, []
+    def answers(self, *questions: Question) -> bool:
+        return self.continues and self.memory.asked in questions
 
     @property
     def own_words(self) -> str:
         """What the customer has typed towards this goal, for staff."""
         said = self.memory.said if self.message.is_yes else [*self.memory.said, self.message.text]
         text = " / ".join(said)
-        return text if len(text) <= MAX_QUOTED else f"{text[: MAX_QUOTED - 101]}…{text[-100:]}"
+        if len(text) > MAX_QUOTED:
+            text = f"{text[: MAX_QUOTED - 101]}…{text[-100:]}"
+        return _("The customer wrote: “%(words)s”") % {"words": text}

@@ -32,6 +32,15 @@ TENS = {"fifteen": 15, "twenty": 20, "thirty": 30, "forty": 40, "fifty": 50, "si
 SPELLED = {**COUNTS, **TENS}
 SPELLED_WORD = "|".join([*SPELLED, "hundred", "thousand"])
 SPELLED_AMOUNT = rf"\b(?!(?:a|one|two|three|four) back)(?:(?:{SPELLED_WORD})(?: and)?[ -])+(?={NAME}|back\b)"
+# In "I paid 89 and want 30 back" and "15, not 20", only one figure is asked for.
+BACKGROUND = (
+    rf"\b(?:paid|spent|costs?|worth|not|instead of|out of) (?:{SIGN})? ?{NUMBER}{END}(?: ?(?:{NAME}))?"
+)
+CURRENCIES = {
+    r"£|\b(?:gbp|pounds?|quid)\b": {"GBP"},
+    r"€|\b(?:eur|euros?)\b": {"EUR"},
+    r"\$|\b(?:usd|dollars?|bucks)\b": {"USD", "CAD", "AUD", "NZD", "SGD", "HKD", "MXN"},
+}
 BOUNDS = {
     ">": "over|above|more than|greater than|bigger than",
     ">=": "at least",
@@ -46,6 +55,7 @@ class Figures:
     amounts: list[Decimal] = field(default_factory=list)
     loose: list[str] = field(default_factory=list)
     bounds: list[tuple[str, Decimal]] = field(default_factory=list)  # such as (">", 100)
+    currencies: set[str] = field(default_factory=set)  # those that the amounts could be in
     share: Decimal | None = None  # 0.5 for "half"
 
 
@@ -92,6 +102,8 @@ def read_figures(text: str) -> Figures:
         text = re.sub(pattern, "~", text)
         return matches
 
+    cut(BACKGROUND)
+    figures.currencies.update(*(codes for sign, codes in CURRENCIES.items() if re.search(sign, text)))
     money = rf"(?:{SIGN})? ?({NUMBER}){END}{NOT_MONEY}"
     for match in cut(rf"\bbetween {money}(?: ?(?:{NAME}))? and {money}"):
         figures.bounds += [
@@ -101,7 +113,7 @@ def read_figures(text: str) -> Figures:
     for operator, words in BOUNDS.items():
         figures.bounds += [(operator, to_amount(m[1]) or Decimal(0)) for m in cut(rf"\b(?:{words}) {money}")]
     for match in cut(
-        r"\b(\d{1,3}) ?(?:%|percent)|\bhalf\b(?! (?:of )?(?:my |the )?\w+ (?:is|are|was|were)\b)"
+        r"\b(\d{1,3}) ?(?:%|percent)|\bhalf\b(?! (?:of )?(?:my |the |them )(?:\w+ )?(?:is|are|was|were)\b)"
     ):
         figures.share = Decimal(match[1] or 50) / 100
     for pattern in AMOUNTS:

@@ -10,7 +10,7 @@ from agent.builtin.memory import Question
 from agent.builtin.wording import bold, paragraphs
 from orders.models import OrderStatus
 
-MAX_SUMMARY = 500
+ADDRESS_WORDS = r"\w*\d\w*|\S+@\S+|street|road|lane|avenue"
 
 
 def offer_person(exchange: Exchange, opening: str, summary: str = "", question: str = "") -> Answer:
@@ -19,22 +19,32 @@ def offer_person(exchange: Exchange, opening: str, summary: str = "", question: 
     return Answer(text, [buttons.YES, buttons.NO], Question.CONFIRM_PERSON)
 
 
+def gives_details(exchange: Exchange) -> bool:
+    """A new address, or "yes, and tell them…", in reply to the offer of a person."""
+    message = exchange.message
+    if message.has(r"^(?:yes|yeah|yep|sure)\b(?!.*\b(?:but|wait|first|refund)\b).*"):
+        return True
+    if exchange.memory.goal != Intent.CHANGE_ADDRESS or message.button or message.figures.orders:
+        return False
+    return "?" not in message.text and not message.points and message.has(ADDRESS_WORDS)
+
+
 def hand_off(exchange: Exchange) -> Answer:
     memory = exchange.memory
     summary = memory.summary if exchange.continues else ""
     if not summary and memory.order:
         summary = _("The chat was about order %(number)s.") % {"number": memory.order}
-    words = _("The customer wrote: “%(words)s”") % {"words": exchange.own_words}
-    exchange.desk.call("hand_off", summary=f"{summary} {words}".strip()[:MAX_SUMMARY])
-    return handed_off()
+    exchange.desk.call("hand_off", summary=f"{summary} {exchange.own_words}".strip())
+    return handed_off(exchange)
 
 
-def handed_off() -> Answer:
+def handed_off(exchange: Exchange) -> Answer:
+    exchange.memory.is_waiting, exchange.memory.draft = True, None
     return Answer(_("I've passed this to the shop's team. They will reply here."))
 
 
 def fetch_person(exchange: Exchange) -> Answer:
-    """A hand-over silences the assistant, so anything short of a clear request is asked about first."""
+    """A hand-over takes up staff time, so anything short of a clear request is asked about first."""
     guess = exchange.message.guess
     if guess.topic == "person" and guess.confidence > 0.85:
         return hand_off(exchange)

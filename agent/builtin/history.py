@@ -3,6 +3,7 @@
 import re
 from decimal import Decimal
 
+from babel.numbers import format_currency
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
@@ -14,15 +15,20 @@ from agent.builtin.exchange import Answer, Exchange
 from agent.builtin.mentions import description_in, named
 from agent.builtin.wording import bold, during, money, order_list, paragraphs, plain, some_of, status_label
 from orders.models import OrderStatus
+from orders.shops.money import active_locale
 
 PAGE = 10
 ABOUT_A_PRODUCT = re.compile(
-    r"\b(?:orders?|purchases?|ones?) (?:for|with|of|containing|had|has|have|that (?:had|has|have|contain|include)s?"
-    r"|includ\w+)\b(?P<a>.+)|\b(?:buy|bought|order(?:ed)?|purchased?|spen[dt] on) (?P<b>(?:an?|the|that|those|this|any|my|some) .+)"
-    r"|\bspen[dt] on (?P<c>.+)|\b(?:did|have) i (?:ever )?(?:buy|bought|order|ordered) (?P<d>.+)"
-    r"|\b(?:my|the) (?P<e>.+) (?:orders?|purchases?)\b"
+    r"\b(?:orders?|purchases?|ones?) (?:that )?(?:for|with|of|had|has|have|contain\w*|includ\w+)\b(?P<a>.+)"
+    r"|\b(?:buy|bought|order|ordered|purchased?) (?P<b>(?:an?|the|that|those|this|any|my|some) .+)"
+    r"|\b(?:spen[dt] on|(?:did|have) i (?:ever )?(?:buy|bought|order|ordered)) (?P<c>.+)"
+    r"|\b(?:my|the) (?P<d>.+) (?:orders?|purchases?)\b"
 )
-LIST_WORDS = r"\b(?:open|outstanding|undelivered|active|current|processing|unshipped|completed|expensive|biggest|largest|cheapest|smallest|newest|earliest|entire|complete|overall|altogether|far|shop|store|account|summer|winter|spring|autumn|fall|christmas|three|four|five|six|ten)\b"
+LIST_WORDS = re.compile(
+    r"\b(?:open|outstanding|undelivered|active|current|processing|unshipped|completed|expensive|biggest"
+    r"|largest|cheapest|smallest|newest|earliest|entire|complete|overall|altogether|far|shop|store|account"
+    r"|three|four|five|six|ten)\b"
+)
 
 
 def list_orders(exchange: Exchange) -> Answer:
@@ -33,6 +39,9 @@ def list_orders(exchange: Exchange) -> Answer:
     products = products_meant(exchange)
     if isinstance(products, Answer):
         return products
+    if isinstance(products, str):
+        missing = _("I couldn't find “%(words)s” in any of your orders.") % {"words": plain(products[:80])}
+        return page_of(exchange, {"filters": filters, "limit": PAGE}, ", ".join(conditions)).after(missing)
     if products:
         filters.append(where("product_id", "in", list(products)))
         conditions.insert(0, _("with %(products)s") % {"products": some_of(list(products.values()))})
@@ -81,41 +90,34 @@ def conditions_of(exchange: Exchange) -> tuple[list[Json], list[str]]:
     }
     for operator, amount in message.figures.bounds[:2]:
         filters.append(where("total", operator, str(amount)))
-        words.append(bounds[operator] % {"amount": amount})
+        shown = format_currency(amount, exchange.shop.currency, locale=active_locale())
+        words.append(bounds[operator] % {"amount": shown})
     return filters, words
 
 
-def products_meant(exchange: Exchange) -> dict[str, str] | Answer:
-    """Names by id. Empty if the message is not about a product."""
+def products_meant(exchange: Exchange) -> dict[str, str] | str | Answer:
+    """Names by id, which are none if the message is not about a product; or the words that found nothing."""
     memory, message = exchange.memory, exchange.message
     if exchange.picked:
         return {code: name for code, name in memory.products if code in exchange.picked}
     match = ABOUT_A_PRODUCT.search(message.rest)
-    description = description_in(re.sub(LIST_WORDS, "", match[match.lastgroup or 0])) if match else ""
+    description = description_in(LIST_WORDS.sub("", match[match.lastgroup or 0])) if match else ""
     if not description:
-        is_about_it = memory.product and message.has(
-            "(?:buy|bought|order|ordered|with|for) (?:it|that|this|them|one)"
-        )
+        is_about_it = message.has("(?:buy|bought|order|ordered|with|for) (?:it|that|this|them|one)")
         return {code: name for code, name in memory.products if is_about_it and code == memory.product}
+
     found = exchange.desk.search_products(description)
     close = [product for product in found if product.close_match]
-    spelled = [found[place] for place in named(description, [product.product_name for product in found])]
-    bought = [p for p in close if p.bought] or [
-        p for p in spelled if p.bought and all(named(w, [p.product_name]) for w in description.split())
-    ]
+    spelled = [p for p in found if all(named(word, [p.product_name]) for word in description.split())]
+    bought = [product for product in spelled if product.bought] or [p for p in close if p.bought]
     if len({product.product_name for product in bought}) > 1 and not message.has("how many|how much|all|any"):
         return ask_which_product(
             exchange, bought, _("You have bought more than one of those. Which do you mean?")
         )
-    if bought:
-        return {product.product_id: product.product_name for product in bought}
-    if close:
-        text = _("None of your orders has %(products)s in it.") % {
-            "products": some_of([p.product_name for p in close])
-        }
-    else:
-        text = _("I couldn't find an order with “%(words)s” in it.") % {"words": plain(description)}
-    return Answer(text, [buttons.ORDERS])
+    if bought or not close:
+        return {product.product_id: product.product_name for product in bought} or description
+    names = some_of([product.product_name for product in close])
+    return Answer(_("None of your orders has %(products)s in it.") % {"products": names}, [buttons.ORDERS])
 
 
 def nothing_found(scope: str) -> Answer:

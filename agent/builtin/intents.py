@@ -36,7 +36,8 @@ PERSON = (
 PERSON_REQUEST = re.compile(
     rf"\b(?:(?:talk|speak|chat) (?:to|with)|(?:connect|transfer|put|pass) me (?:through |over )?(?:to|with)) "
     rf"{PERSON}\b"
-    rf"|^(?:(?:i want|i need|get me|give me) )?(?!people|team|some){PERSON}(?:,? (?:please|pls|plz|now))?[ .!?]*$"
+    rf"|^(?:(?:i want|i need|get me|give me) )?(?!people|team|some){PERSON}(?:,? (?:please|pls|plz"
+    rf"|now))?[ .!?]*$"
 )
 # "I don't need to talk to anyone" and "I tried to speak to the manager" are not requests.
 NOT_A_REQUEST = re.compile(

@@ -28,6 +28,7 @@ class Draft(BaseModel):
     amount: Decimal | None = None  # as the customer named it
     share: Decimal | None = None
     whole: bool = False
+    is_unclear: bool = False  # the message named several amounts
     items: dict[int, int | None] = {}  # how many of each line, by its place in the order
     reason: str | None = None
     shown: Decimal | None = None  # the amount in the last confirmation, which is all that a yes can request
@@ -47,7 +48,9 @@ class Memory(BaseModel):
     draft: Draft | None = None
     more: dict[str, Any] | None = None  # the query for the rest of a list
     summary: str = ""  # for staff, if the customer agrees to a person
-    misses: int = 0
+    overdue: str = ""  # an order that they said has not arrived
+    is_lost: bool = False  # the last message was not understood
+    is_waiting: bool = False  # for a person
 
 
 def recall(earlier: list[Item]) -> Memory:

@@ -13,7 +13,8 @@ from agent.builtin.spelling import tidy
 YES = (
     r"y|ye|ya|yes+|yea|yeah|yep|yup|yse|sure|ok|okay|okey|k|alright|correct|confirm(?:ed)?|i confirm|proceed"
     r"|go ahead|go on|go for it|do it|do that|please do|absolutely|definitely|of course|sounds good|agreed"
-    r"|(?:that's|that is|all) (?:right|correct|fine|good)|fine|request it|submit(?: it)?|send it|👍"
+    r"|(?:that's|that is|all) (?:right|correct|fine|good)|fine|i (?:do|would)|request it|submit(?: it)?"
+    r"|send it|👍"
 )
 NO = (
     r"n|no+|nope|nah|not now|not yet|not really|never ?mind|forget (?:it|that|about it)|leave it|stop|wait"
@@ -25,33 +26,42 @@ ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "
 NEGATED = re.compile(
     r"\b(?:don't|do not|never|no need to|not|no longer|didn't|did not)"
     r"(?: (?:really|want|wish|need|mean|asking|ask|looking|trying|to|for|you|a|any|my|the))*"
-    r" (?:cancel\b|cancellation|refund\b|money back|change\b|return\b|(?:talk|speak) to)[^,.;!?]*?(?=[,.;!?]| but | just | i |$)"
+    r" (?:cancel\b|cancellation|refund\b|money back|change\b|return\b|(?:talk|speak) to)[^,.;!?]*?(?=[,.;!?]"
+    r"| but | just | i |$)"
 )
 # "Why did you not refund me?" and "I can not cancel" ask for the very thing that they negate.
 NOT_A_WISH = re.compile(r"\b(?:why|can|could|you|they|still|if)\b(?: \w+)? ?$")
 REASONS = {
-    "wrong_item": r"\bwrong\b(?! with| address)|incorrect|not what i|isn't what i|different (?:item|product|colou?r|size)"
-    r"|not as described|someone else's",
-    "damaged": r"damag|\bbroke|crack|smash|shatter|\bchip(?:ped)?\b|\bdent|scratch|\btorn\b|ripped|leak|fault|defect"
-    r"|\bbent\b|stained|crushed|in pieces|\bholes?\b|expired|mou?ldy|\bdead\b|snapped|fell apart"
-    r"|(?:n't|not|stopped) (?:work|turn|charg|switch)",
-    "not_received": r"(?:never|n't|not)(?: \w+){0,2} (?:arriv|receiv|came\b|come\b|deliver|(?:show|turn)(?:ed|n)? up"
-    r"|got\b|get\b|here\b)|missing|\blost\b|stolen|nothing (?:came|arrived)|only (?:got|received)",
-}  # fmt: skip
+    "wrong_item": (
+        r"\bwrong\b(?! with| address)|incorrect|(?:not|n't) what i|different (?:item|product|colou?r|size)"
+        r"|not as described|someone else's"
+    ),
+    "damaged": (
+        r"damag|\bbroke|crack|smash|shatter|\bchip(?:ped)?\b|\bdent(?:s|ed)?\b|scratch(?:ed|es)?\b|\btorn\b"
+        r"|ripped|\bleak|\bfault|defect|\bbent\b|stained|crushed|in (?:pieces|bits)|\bholes?\b|expired"
+        r"|mou?ldy|\bdead\b|snapped|fell apart|(?:n't|not|stopped) (?:work|turn(?:ing)? on|charg|switch)"
+    ),
+    "not_received": (
+        r"(?:never|n't|not)(?: \w+){0,2} (?:arriv|receiv|came\b|come\b|deliver|(?:show|turn)(?:ed|n)? up"
+        r"|got\b|get\b|here\b)|missing|\blost\b|stolen|nothing (?:came|arrived)|only (?:got|received)"
+    ),
+}
 STATUSES = {
-    "open": r"\b(?:open|outstanding|undelivered|active|current) (?:orders?|ones)|anything outstanding|on (?:the|their|its) way"
-    r"|(?:not|n't)(?: been| yet)* (?:delivered|arrived)",
-    "pending": r"pending|processing|unshipped|(?:not|n't)(?: been| yet)* (?:shipped|sent|dispatched)",
+    "open": (
+        r"(?:open|outstanding|undelivered|active|current) (?:orders?|ones)|anything outstanding|on (?:the"
+        r"|their|its) way|(?:not|\w+n't)(?: been| yet)* (?:delivered|arrived)"
+    ),
+    "pending": r"pending|processing|unshipped|(?:not|\w+n't)(?: been| yet)* (?:shipped|sent|dispatched)",
     "cancelled": r"cancell?ed",
     "delivered": r"delivered|completed",
     "shipped": r"shipped|dispatched|in transit",
     "refunded": r"refunded",
-}  # fmt: skip
+}
 
 
 class Message:
     def __init__(self, text: str, today: date, *, month_first: bool = False) -> None:
-        self.text = " ".join(text.split())
+        self.text, self.today, self.month_first = " ".join(text.split()), today, month_first
         self.button, button_order = pressed(self.text)
         whole = tidy(self.text)
         self.tidied = self.without_negated_wish(whole)
@@ -60,6 +70,9 @@ class Message:
         self.period, self.rest = Calendar(today, month_first=month_first).read(rest)
         self.figures = read_figures("" if self.button else self.rest)
         self.figures.orders = [button_order] if button_order else [*map(self.as_typed, orders)]
+
+    def part(self, text: str) -> "Message":
+        return Message(text, self.today, month_first=self.month_first)
 
     @staticmethod
     def without_negated_wish(text: str) -> str:
@@ -112,19 +125,28 @@ class Message:
         if match := re.search(r"\b(\d\d?)(?:st|nd|rd|th)(?: one| order| item|(?: please)?\W*$)", self.rest):
             return int(match[1]) - 1 if int(match[1]) else None
         for index, word in enumerate(ORDINALS):
-            if re.search(rf"(?<!my )(?<!a )\b{word}(?: one| order| item| pair|(?: please)?\W*$)", self.rest):
+            if re.search(
+                rf"(?<!my )(?<!a )(?<!est )\b{word}(?: one| order| item| pair|(?: please)?\W*$)", self.rest
+            ):
                 return index
         return 0 if self.has("top one") else -1 if self.has("the last one|bottom one") else None
 
     @property
+    def points(self) -> bool:
+        return self.position is not None or self.wants_other
+
+    @property
     def wants_latest(self) -> bool:
-        return self.has(
+        words = (
             r"latest|newest|most recent|(?:last|recent) (?:order|purchase|time|one)|just (?:placed|ordered)"
         )
+        return self.has(words) and not self.has("orders|purchases")
 
     @property
     def wants_oldest(self) -> bool:
-        return self.has(r"oldest|earliest|older one|my (?:very )?first (?:order|purchase)")
+        return self.has("oldest|earliest|older one|my (?:very )?first (?:order|purchase)") and not self.has(
+            "orders"
+        )
 
     @property
     def wants_other(self) -> bool:
@@ -137,7 +159,8 @@ class Message:
         if self.button:
             return self.button.answer == "everything"
         return self.has(
-            r"everything|whole|entire|full(?:y)?|all of (?:it|them)|the lot|the rest|what's left|^(?:all|both)"
+            r"everything|whole|entire|full(?:y)?|all of (?:it|them)|the lot|the rest|what's left|^(?:all"
+            r"|both)"
         )
 
     @property

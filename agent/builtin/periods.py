@@ -22,6 +22,7 @@ MONTH = (
 DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?"
 YEAR = r"(?P<year>20\d\d)"
 UNIT = r"(?P<unit>day|week|month|year)s?"
+AFTER_PREPOSITION = r"(?<=\bin )|(?<=since )|(?<=during )|(?<=before )|(?<=after )"
 ONE_DAY = timedelta(days=1)
 
 
@@ -66,9 +67,9 @@ class Calendar:
             (rf"{MONTH} (?:the )?{DAY}(?![.,]\d)(?:,? {YEAR})?", self.named),
             (rf"{MONTH},? {YEAR}", self.named),
             (rf"{MONTH} (?:of )?(?P<which>last|this) year", self.named),
-            (rf"(?:(?<!^)(?!may)|(?<=in )|(?<=since )|(?<=from )|(?<=and )|(?<=before )|^(?!may )){MONTH}", self.named),
-            (rf"(?:(?<=in )|(?<=since )|(?<=during )|(?<=before )|(?<=orders from )){YEAR}", self.named),
-            (rf"(?:last|past|previous) (?P<count>{COUNT}) {UNIT}|past (?P<one>day|week|month|year)", self.recent),
+            (rf"(?:(?!may)|{AFTER_PREPOSITION}|(?<=from )|(?<=and )|(?<=to )){MONTH}", self.named),
+            (rf"(?:{AFTER_PREPOSITION}|(?<=orders from )){YEAR}", self.named),
+            (rf"(?:(?:last|past|previous) (?P<count>{COUNT})|past|(?<=in the )last) {UNIT}", self.recent),
             (rf"(?P<count>{COUNT}) {UNIT} (?:ago|back)", self.ago),
             (r"(?P<which>this|last|previous) (?P<unit>week|month|year)", self.calendar_unit),
             (r"today|this morning|(?:the day before )?yesterday|last night", self.near),
@@ -100,9 +101,9 @@ class Calendar:
         first, last = spans[0]
         if len(spans) > 1:
             end = spans[-1][1]
-            if first > end and re.search(r"\b(?:between|from) (?:the )?$", before):
-                first = min(earlier_by(first, 1, "year"), end)
-            return Period(min(first, spans[-1][0]), max(end, last if first == spans[0][0] else end))
+            if end < first and re.search(r"\b(?:between|from) (?:the )?$", before):
+                return Period(min(earlier_by(first, 1, "year"), end), end)
+            return Period(min(first, spans[-1][0]), max(last, end))
         word = re.search(r"\b(since|after|before|until|up to) (?:the )?$", before)
         return {
             "since": Period(first, None),
@@ -131,9 +132,7 @@ class Calendar:
         return unit_around(date(2000 + int(match[4]) % 100, month, day), "day")
 
     def recent(self, match: re.Match[str]) -> Span:
-        return earlier_by(
-            self.today, count_of(match["count"] or "1"), match["unit"] or match["one"]
-        ), self.today
+        return earlier_by(self.today, count_of(match["count"] or "1"), match["unit"]), self.today
 
     def ago(self, match: re.Match[str]) -> Span:
         return unit_around(earlier_by(self.today, count_of(match["count"]), match["unit"]), match["unit"])

@@ -4,10 +4,12 @@ from django.utils.translation import gettext as _
 
 from agent.builtin import buttons
 from agent.builtin.buttons import Button
-from agent.builtin.catalogue import present, quoted
+from agent.builtin.catalogue import present
 from agent.builtin.exchange import Answer, Exchange
 from agent.builtin.handover import offer_person
+from agent.builtin.intents import Intent
 from agent.builtin.mentions import description_in, named
+from agent.builtin.policies import quoted
 
 
 def menu(exchange: Exchange) -> list[Button]:
@@ -22,7 +24,8 @@ def abilities(exchange: Exchange) -> str:
             "I can track your orders, request a refund, find products and answer from the shop's help pages."
         )
     return _(
-        "I can find products and answer from the shop's help pages. Sign in, and I can help with your orders too."
+        "I can find products and answer from the shop's help pages. Sign "
+        "in, and I can help with your orders too."
     )
 
 
@@ -37,6 +40,8 @@ def chat(exchange: Exchange) -> Answer:
         return anything_else(exchange, _("You're welcome.") if is_thanks else "")
     if topic == "goodbye":
         return Answer(_("Goodbye. Write here any time that you need something."))
+    if topic == "greeting" and exchange.memory.is_waiting:
+        return Answer(_("The shop's team has been asked, and will reply here. I can help in the meantime."))
     openings = {
         "greeting": _("Hello!"),
         "abilities": _("Of course."),
@@ -55,6 +60,7 @@ def last_resort(exchange: Exchange) -> Answer:
         if products := [
             product for product in close if named(description, [product.product_name, product.category])
         ]:
+            exchange.memory.goal, exchange.memory.topic = Intent.PRODUCT_QUESTION, "find"
             return present(exchange, products)
         if message.guess.confidence < 0.8 and (passages := exchange.desk.search_help(message.tidied)):
             return quoted(passages)
@@ -62,8 +68,10 @@ def last_resort(exchange: Exchange) -> Answer:
 
 
 def not_understood(exchange: Exchange) -> Answer:
-    exchange.memory.misses = exchange.misses_before + 1
-    if exchange.misses_before:
+    if exchange.memory.is_waiting:
+        return Answer(_("The shop's team will see that when they pick up this chat."))
+    exchange.memory.is_lost = True
+    if exchange.was_lost:
         return offer_person(exchange, _("Sorry, I still don't follow."))
     sorry = _("Sorry, I didn't get that.")
     return Answer(f"{sorry} {abilities(exchange)}", menu(exchange))

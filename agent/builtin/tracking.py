@@ -9,12 +9,13 @@ from agent.builtin.choosing import ask_which, candidates, look_up, no_orders, nu
 from agent.builtin.desk import Order, Refund
 from agent.builtin.exchange import Answer, Exchange
 from agent.builtin.memory import Question
-from agent.builtin.wording import bold, day, money, paragraphs, plain, some_of
+from agent.builtin.wording import bold, counted, day, money, paragraphs, plain, some_of
 from orders.models import OrderStatus
 
 # Many shops never mark an order delivered, so one that was shipped long ago has presumably arrived.
 IN_TRANSIT_FOR = timedelta(days=30)
 SEARCHED_FOR_REFUNDS = 8
+ASKS_WHEN = "when|how long|arrival time|date|by|today|tomorrow"
 
 
 def track_order(exchange: Exchange) -> Answer:
@@ -26,28 +27,25 @@ def track_order(exchange: Exchange) -> Answer:
         is_recent = exchange.shop.today() - order.placed <= IN_TRANSIT_FOR
         return order.status == OrderStatus.PENDING or (order.status == OrderStatus.SHIPPED and is_recent)
 
-    is_choosing = exchange.continues and memory.asked == Question.ORDER
-    keeps_focus = not is_choosing and (
-        message.refers_back or not message.has("my|orders") or memory.topic != "tracking"
+    def is_likely(order: Order) -> bool:
+        # A parcel that is marked delivered may be the very one that has not come.
+        is_any = memory.topic in ("problem", "contents") or message.has("delivered")
+        return is_any or is_expected(order)
+
+    starts_afresh = message.button is buttons.TRACK_ANY or (
+        message.has("my|orders") and not message.refers_back
     )
     found = candidates(
-        exchange, is_expected, keeps_focus=keeps_focus and message.button is not buttons.TRACK_ANY
+        exchange, is_likely, keeps_focus=not (starts_afresh or exchange.answers(Question.ORDER))
     )
     if not found:
         return no_orders()
     if not isinstance(found, str) and len(found) > 1:
         opening = _("These are on their way or being prepared.") if all(map(is_expected, found)) else ""
-        return ask_which(exchange, found, f"{opening} {_('Which order do you mean?')}".strip(), tracking=True)
+        question = f"{opening} {_('Which order do you mean?')}".strip()
+        return ask_which(exchange, found, question, tracking=True)
     order = look_up(exchange, found if isinstance(found, str) else found[0].number)
-    if isinstance(order, Answer):
-        return order
-    suggestions = [buttons.REFUND.text(order.number)] if order.refundable_amount else []
-    if order.status == OrderStatus.PENDING:
-        suggestions = [buttons.CANCEL.text(order.number)]
-    return Answer(
-        paragraphs(describe(order), advice(exchange, order)),
-        [*suggestions, buttons.PERSON if memory.topic == "late" else buttons.ORDERS],
-    )
+    return order if isinstance(order, Answer) else next_steps(exchange, order).after(describe(order))
 
 
 def track_several(exchange: Exchange, numbers: list[str]) -> Answer:
@@ -73,9 +71,7 @@ def describe(order: Order) -> str:
     headline = status.get(order.status, _("The shop has marked order %(number)s as “%(status)s”.")) % facts
     if order.tracking_number:
         headline += " " + _("The tracking number is %(number)s.") % {"number": bold(order.tracking_number)}
-    items = [
-        f"{line.quantity} × {line.name}" if (line.quantity or 1) > 1 else line.name for line in order.items
-    ]
+    items = [counted(line.name, line.quantity) for line in order.items]
     details = (
         _("You placed it on %(date)s, for %(total)s: %(items)s.")
         if any(items)
@@ -89,22 +85,25 @@ def describe(order: Order) -> str:
     return paragraphs(headline, details % values, refunds_of(order))
 
 
-def advice(exchange: Exchange, order: Order) -> str:
+def next_steps(exchange: Exchange, order: Order) -> Answer:
+    memory = exchange.memory
+    actions = [buttons.REFUND.text(order.number)] if order.refundable_amount else []
+    if order.status == OrderStatus.PENDING:
+        actions = [buttons.CANCEL.text(order.number)]
     if order.status == OrderStatus.CANCELLED:
-        return ""
-    if exchange.memory.topic == "late":
-        if order.status == OrderStatus.PENDING:
-            return _("I'm sorry for the wait. The shop's team can tell you when it will leave, or cancel it.")
-        return _(
-            "I'm sorry it hasn't reached you. The shop's team can look into it, or I can request a refund."
-        )
-    if order.status != OrderStatus.DELIVERED and exchange.message.has(
-        "when|how long|arrival time|date|by|today|tomorrow"
-    ):
-        if order.tracking_number:
-            return _("I don't have a delivery date, but the carrier can give you one for that number.")
-        return _("I don't have a delivery date for it.")
-    return ""
+        return Answer("", [*actions, buttons.ORDERS])
+    if memory.topic == "problem":
+        return Answer(_("What has gone wrong with it?"), [*buttons.REASONS, buttons.PERSON])
+    if memory.topic == "late":
+        memory.overdue = order.number
+        memory.summary = _("Order %(number)s has not arrived.") % {"number": order.number}
+        text = _("I'm sorry it hasn't reached you. Shall I ask the shop's team to look into it?")
+        return Answer(text, [buttons.YES, *actions], Question.CONFIRM_PERSON)
+    note = ""
+    if order.status != OrderStatus.DELIVERED and exchange.message.has(ASKS_WHEN):
+        with_carrier = _("I don't have a delivery date, but the carrier can give you one for that number.")
+        note = with_carrier if order.tracking_number else _("I don't have a delivery date for it.")
+    return Answer(note, [*actions, buttons.ORDERS])
 
 
 def refund_state(refund: Refund, order: Order) -> str:
@@ -146,6 +145,11 @@ def track_refund(exchange: Exchange) -> Answer:
         text = _("No refund has been requested or made on order %(number)s.") % {"number": bold(order.number)}
         return Answer(text, [buttons.REFUND.text(order.number), buttons.PERSON])
 
+    if memory.order and not exchange.message.has("refunds"):
+        [order] = desk.get_orders([memory.order], quiet=True)
+        if refunds_of(order):
+            return refund_report(exchange, [order])
+
     recent = desk.recent_orders()
     if not recent:
         return no_orders()
@@ -166,7 +170,8 @@ def refund_report(exchange: Exchange, orders: list[Order]) -> Answer:
     if len(orders) == 1:
         exchange.memory.order = orders[0].number
     note = _(
-        "A paid refund can take some days to show in your account. If it doesn't, the shop's team can trace it."
+        "A paid refund can take some days to show in your account. If "
+        "it doesn't, the shop's team can trace it."
     )
     is_paid = any(order.amount_refunded for order in orders)
     return Answer(paragraphs(*map(refunds_of, orders), note if is_paid else ""), [buttons.PERSON])

@@ -58,6 +58,14 @@ def numbered(entries: Iterable[str]) -> str:
     return "\n".join(f"{place}. {entry}" for place, entry in enumerate(entries, 1))
 
 
+def bulleted(entries: Iterable[str]) -> str:
+    return "\n".join(f"- {entry}" for entry in entries if entry)
+
+
+def counted(name: str, count: int | None) -> str:
+    return f"{count} × {name}" if name and (count or 1) > 1 else name
+
+
 def paragraphs(*parts: str) -> str:
     return "\n\n".join(filter(None, parts))
 

@@ -24,12 +24,12 @@ scenarios:
   - name: an item is worth what was paid for it
     shop:
       orders:
-        41: {total: 76.00, items: {Canvas Backpack: 1, Cork Yoga Mat: 1, Stoneware Mug: 1}, paid: 76.00}
+        41: {total: 74.40, items: {Canvas Backpack: 1, Cork Yoga Mat: 1}}  # 20% off
     turns:
       - The backpack in order 41 is torn. I want back what I paid for it.
       - yes
     refunds:
-      - {order: 41, amount: 39.06, reason: damaged}
+      - {order: 41, amount: 44.00, reason: damaged}
 
   - name: the details come one at a time
     turns:

@@ -1,0 +1,78 @@
+"""Questions about the shop's policies. The answers are its own articles, word for word."""
+
+import re
+from collections.abc import Sequence
+from urllib.parse import quote
+
+from django.utils.translation import gettext as _
+
+from agent.builtin import buttons
+from agent.builtin.desk import Passage
+from agent.builtin.exchange import Answer, Exchange
+from agent.builtin.handover import offer_person
+from agent.builtin.message import Message
+from agent.builtin.wording import paragraphs, plain
+from orders.shops.text import fold
+
+# Search alone takes "how long do refunds take" for delivery times, and "any offers" for "we do not offer".
+TOPIC_WORDS = {
+    "delivery": "deliver ship postage courier dispatch collect",
+    "payment": "pay card cash invoice instalment installment finance tax vat",
+    "offers": "discount coupon voucher promo sale offers deal loyalty reward",
+    "returns": "return refund exchange cancel trial damaged",
+    "warranty": "warranty guarantee repair genuine",
+}
+USUAL_QUESTIONS = {
+    "delivery": "Where do you deliver, and how long does it take?",
+    "payment": "Which payment methods do you accept?",
+    "offers": "Do you have discount codes or a sale?",
+    "returns": "How do returns and refunds work?",
+    "warranty": "Is there a warranty or guarantee?",
+}
+SURE = 0.7
+
+
+def is_about(passage: Passage, topic: str) -> bool:
+    words = "|".join(TOPIC_WORDS[topic].split())
+    return re.search(rf"\b(?:{words})", fold(f"{passage.title} {passage.text}")) is not None
+
+
+def policy_answer(exchange: Exchange, message: Message) -> Answer | None:
+    passages = exchange.desk.search_help(message.text if message.button else message.tidied)
+    topic = message.guess.topic
+    if topic not in TOPIC_WORDS or message.guess.confidence < SURE:
+        return quoted(passages, is_sure=message.guess.confidence >= SURE) if passages else None
+    if on_topic := [passage for passage in passages if is_about(passage, topic)]:
+        return quoted(on_topic)
+    nearest = usual_answers(exchange, topic) or passages
+    return quoted(nearest, is_sure=bool(message.button)) if nearest else None
+
+
+def usual_answers(exchange: Exchange, topic: str) -> list[Passage]:
+    return [
+        passage for passage in exchange.desk.search_help(USUAL_QUESTIONS[topic]) if is_about(passage, topic)
+    ]
+
+
+def answer_about_policy(exchange: Exchange) -> Answer:
+    missing = _("I couldn't find that in the shop's help pages, and I'd rather not guess.")
+    return policy_answer(exchange, exchange.message) or offer_person(exchange, missing)
+
+
+def returns_policy(exchange: Exchange) -> str:
+    passages = usual_answers(exchange, "returns")
+    return quoted(passages[:1]).text if passages else ""
+
+
+def link_to(passage: Passage) -> str:
+    return f"[{plain(passage.title)}]({quote(passage.url, safe='/:#%?=&[]')})"
+
+
+def quoted(passages: Sequence[Passage], *, is_sure: bool = True) -> Answer:
+    best, *others = passages
+    source = _("From %(link)s:") if is_sure else _("The nearest that I could find is in %(link)s:")
+    # An article is Markdown already. Whatever it leaves open ends with the quotation.
+    excerpt = "\n".join(f"> {line}".rstrip() for line in best.text.splitlines())
+    links = dict.fromkeys(link_to(passage) for passage in others if passage.url != best.url)
+    also = _("See also: %(links)s") % {"links": ", ".join(links)} if links else ""
+    return Answer(paragraphs(source % {"link": link_to(best)}, excerpt, also), [buttons.PERSON])
