@@ -16,7 +16,11 @@ from pydantic import BaseModel, Field
 from agent.llm.base import BUILT_IN, Call, Item, Turn
 
 Json = dict[str, Any]
-MAX_ROWS = 200
+ORDERS: Json = {
+    "select_columns": ["order_id", "order_date", "status", "total", "amount_refunded", "tracking_number"]
+}
+LINES: Json = {"select_columns": ["order_id", "product_id", "product_name"], "limit": 200}
+RECENT = 30
 
 
 class Pending(Exception):
@@ -108,6 +112,14 @@ def where(column: str, op: str, value: Any) -> Json:
     return {"column": column, "op": op, "value": value}
 
 
+def with_items(found: Json, lines: Json) -> list[Order]:
+    orders = {row["order_id"]: Order.model_validate(row) for row in found["rows"]}
+    for row in lines["rows"]:
+        if row["order_id"] in orders and (line := Line.model_validate(row)).name:
+            orders[row["order_id"]].items.append(line)
+    return list(orders.values())
+
+
 class Desk:
     def __init__(self, turn: Turn) -> None:
         self.tools = {tool.name for tool in turn.tools}
@@ -140,22 +152,17 @@ class Desk:
 
     def find_orders(self, query: Json) -> tuple[list[Order], bool]:
         """Orders with their items, and whether there are more."""
-        columns = ["order_id", "order_date", "status", "total", "amount_refunded", "tracking_number"]
-        [found] = self.outputs(("query_orders", {"select_columns": columns, **query}), quiet=True)
-        orders = {row["order_id"]: Order.model_validate(row) for row in found["rows"]}
-        if orders:
-            lines = {
-                "select_columns": ["order_id", "product_id", "product_name"],
-                "filters": [where("order_id", "in", list(orders))],
-                "limit": MAX_ROWS,
-            }
-            for row in self.outputs(("query_orders", lines), quiet=True)[0]["rows"]:
-                if (line := Line.model_validate(row)).name:
-                    orders[row["order_id"]].items.append(line)
-        return list(orders.values()), found["truncated"]
+        [found] = self.outputs(("query_orders", ORDERS | query), quiet=True)
+        if not found["rows"]:
+            return [], False
+        filters = [where("order_id", "in", [row["order_id"] for row in found["rows"]])]
+        [lines] = self.outputs(("query_orders", LINES | {"filters": filters}), quiet=True)
+        return with_items(found, lines), found["truncated"]
 
     def recent_orders(self) -> list[Order]:
-        return self.find_orders({"limit": 30})[0]
+        """Both queries go at once, because a run has only so many steps."""
+        calls = ("query_orders", ORDERS | {"limit": RECENT}), ("query_orders", LINES)
+        return with_items(*self.outputs(*calls, quiet=True))
 
     def search_products(self, query: str) -> list[Product]:
         return [

@@ -15,7 +15,7 @@ from agent.builtin.memory import Question, recall
 from agent.builtin.message import Message
 from agent.builtin.policies import answer_about_policy, policy_answer
 from agent.builtin.refunds import discuss_refund, refund_outcome, request_refund
-from agent.builtin.routing import REFUND_QUESTIONS, SURE, carries_on, intent_of, split_off_question
+from agent.builtin.routing import REFUND_QUESTIONS, asks_something, carries_on, intent_of, split_off_question
 from agent.builtin.smalltalk import anything_else, chat, last_resort, menu
 from agent.builtin.tracking import track_order, track_refund
 from agent.builtin.wording import paragraphs, plain
@@ -60,6 +60,8 @@ def respond(turn: Turn) -> Reply:
     memory.asked = answer.asks
     if not (message.is_yes or message.is_no):
         memory.said = [*memory.said, message.text[:400]][-REMEMBERED_MESSAGES:]
+    if memory.draft and memory.goal == Intent.REFUND:
+        memory.draft.said = memory.said
     return Reply(
         answer.text,
         extras=memory.model_dump(mode="json", exclude_defaults=True),
@@ -91,7 +93,7 @@ def answer_to(exchange: Exchange) -> Answer:
         return hand_off(exchange)
     if carries_on(exchange) and memory.goal:
         return HANDLERS[memory.goal](exchange)
-    if message.declines and (message.guess.confidence < SURE or message.guess.intent == Intent.OTHER):
+    if message.declines and not asks_something(message):
         return after_no(exchange)
 
     exchange.continues = False
@@ -115,8 +117,8 @@ def begin(exchange: Exchange) -> Answer:
         text = _("Please sign in with the email address that you ordered with, and I can help with that.")
         return Answer(text, [buttons.PERSON])
     if intent != Intent.OTHER:
-        # A bare request for a person keeps what led up to it, for the summary.
-        said = memory.said if topic == "person" else []
+        # What led up to a request for a person, or to "what has gone wrong?", is part of it.
+        said = memory.said if topic == "person" or memory.topic == "problem" else []
         memory.goal, memory.topic, memory.said, memory.more = intent, topic, said, None
     if intent == message.guess.intent and message.guess.confidence < UNSURE and not message.figures.orders:
         return last_resort(exchange)
@@ -140,7 +142,7 @@ def after_yes(exchange: Exchange) -> Answer:
         return Answer(_("Which product?"), list(dict.fromkeys(dict(memory.products).values())), memory.asked)
     is_just_ok = exchange.message.consists_of("ok|okay|k|alright|fine")
     if memory.draft and (memory.asked in REFUND_QUESTIONS or not is_just_ok):
-        memory.goal = Intent.REFUND
+        memory.resume_draft()
         return discuss_refund(exchange)
     return anything_else(exchange) if is_just_ok else Answer(_("What can I help you with?"), menu(exchange))
 

@@ -9,16 +9,14 @@ from agent.builtin.figures import to_amount
 from agent.builtin.memory import Draft, Question
 from agent.builtin.mentions import description_in, named, quantity_of, singular, words_of
 from agent.builtin.message import REASONS, Message
-from agent.builtin.periods import COUNTS, count_of
+from agent.builtin.periods import COUNT, COUNTS, count_of
 from agent.builtin.spelling import tidy
 
 OWN_REASONS = (
     r"changed my mind|don't (?:like|want|need)|too (?:small|big|large|tight|long|short)|(?:doesn't|don't) fit"
     r"|by mistake|because"
 )
-KEPT = (
-    r"\b(?:not|except|keep|keeping) (?:the|my) [^,.]+|\bthe [\w ]{1,30}? (?:is|was|are|were) (?:fine|ok|good)"
-)
+KEPT = r"\b(?:not|except(?: for)?|without|remove|apart from|keep|keeping) (?:the|my) [^,.]+|\bthe [\w ]{1,30}? (?:is|was|are|were) (?:fine|ok|good)"
 WHOLE_ORDER = r"\b(?:whole|entire) order|\beverything\b"
 CLAUSE_END = (
     r"[.,;!?] | but | and (?=(?:one|two|three|\d+|it|they|both)\b)| and (?=the \w+ (?:is|was|were|has))"
@@ -63,6 +61,22 @@ def bare_amounts(message: Message) -> set[Decimal]:
     return {amount for amount in amounts if amount is not None}
 
 
+def read_recount(message: Message, draft: Draft, order: Order) -> bool:
+    """Takes "3, actually" or "only one" as a count, where the refund is for some of several units."""
+    match = re.fullmatch(
+        rf"(?:(?:no|sorry|actually|only|just|it's|it was)\W+)*({COUNT})(?: of them)?(?:\W+(?:actually"
+        rf"|sorry))?\W*",
+        message.tidied,
+    )
+    if not match or len(draft.items) != 1 or message.tidied.isdigit():
+        return False
+    [place] = draft.items
+    if not 0 < count_of(match[1]) <= (order.items[place].quantity or 1) > 1:
+        return False
+    draft.items[place], draft.amount = count_of(match[1]), None
+    return True
+
+
 def read_quantity(message: Message, draft: Draft, order: Order) -> bool:
     """Takes an answer to "How many?", if this is one."""
     place = next((place for place, count in draft.items.items() if count is None), None)
@@ -79,6 +93,17 @@ def read_items(exchange: Exchange, draft: Draft, order: Order, *, is_new_order: 
     message = exchange.message
     if not is_new_order and exchange.answers(Question.QUANTITY) and read_quantity(message, draft, order):
         return
+    if exchange.answers(Question.CONFIRM_REFUND) and read_recount(message, draft, order):
+        return
+    kept = named(" . ".join(re.findall(KEPT, message.rest)), [line.name for line in order.items])
+    if kept and (draft.whole or re.search(WHOLE_ORDER, message.rest)):  # "Everything except the lamp"
+        draft.whole, draft.amount = False, None
+        draft.items = {
+            place: line.quantity or 1 for place, line in enumerate(order.items) if place not in kept
+        }
+        return
+    if draft.items.keys() & kept:
+        draft.items, draft.amount = {p: count for p, count in draft.items.items() if p not in kept}, None
     # What was said before the order was known counts too: "the mug broke", then "order 1001".
     earlier = [tidy(said) for said in exchange.memory.said] if is_new_order else []
     text = about_the_complaint(re.sub(KEPT, "", " . ".join([*earlier, message.rest])), order)

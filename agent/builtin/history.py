@@ -33,8 +33,8 @@ LIST_WORDS = re.compile(
 
 def list_orders(exchange: Exchange) -> Answer:
     memory, message = exchange.memory, exchange.message
-    if memory.more and exchange.continues:
-        return page_of(exchange, memory.more, "")
+    if exchange.continues and message.wants_more:
+        return page_of(exchange, memory.more, "") if memory.more else Answer(_("That is all of them."))
     filters, conditions = conditions_of(exchange)
     products = products_meant(exchange)
     if isinstance(products, Answer):

@@ -31,6 +31,7 @@ class Draft(BaseModel):
     is_unclear: bool = False  # the message named several amounts
     items: dict[int, int | None] = {}  # how many of each line, by its place in the order
     reason: str | None = None
+    said: list[str] = []  # kept here too, so that it outlasts a question about something else
     shown: Decimal | None = None  # the amount in the last confirmation, which is all that a yes can request
     currency: str = ""
     covers: str = ""  # the items in that confirmation
@@ -51,6 +52,10 @@ class Memory(BaseModel):
     overdue: str = ""  # an order that they said has not arrived
     is_lost: bool = False  # the last message was not understood
     is_waiting: bool = False  # for a person
+
+    def resume_draft(self) -> None:
+        if self.draft and self.goal != Intent.REFUND:
+            self.goal, self.topic, self.said = Intent.REFUND, "money_back", self.draft.said
 
 
 def recall(earlier: list[Item]) -> Memory:

@@ -155,6 +155,14 @@ class Message:
         )
 
     @property
+    def wants_more(self) -> bool:
+        if self.button:
+            return self.button.answer == "more"
+        return self.is_short and self.has(
+            r"(?:more|next|next page|older ones|the rest)(?: orders| please)?(?=\W*$)"
+        )
+
+    @property
     def wants_everything(self) -> bool:
         if self.button:
             return self.button.answer == "everything"

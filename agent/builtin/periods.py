@@ -135,7 +135,10 @@ class Calendar:
         return earlier_by(self.today, count_of(match["count"] or "1"), match["unit"]), self.today
 
     def ago(self, match: re.Match[str]) -> Span:
-        return unit_around(earlier_by(self.today, count_of(match["count"]), match["unit"]), match["unit"])
+        then = earlier_by(self.today, count_of(match["count"]), match["unit"])
+        if match["unit"] == "week":  # Nobody means the very day.
+            return then - 3 * ONE_DAY, then + 3 * ONE_DAY
+        return unit_around(then, match["unit"])
 
     def calendar_unit(self, match: re.Match[str]) -> Span:
         return unit_around(earlier_by(self.today, match["which"] != "this", match["unit"]), match["unit"])

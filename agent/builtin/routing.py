@@ -2,7 +2,6 @@
 
 import re
 
-from agent.builtin import buttons
 from agent.builtin.catalogue import products_picked
 from agent.builtin.choosing import numbers_in
 from agent.builtin.exchange import Exchange
@@ -33,16 +32,16 @@ DEMANDS_REFUND = (
 
 def asks_something(message: Message) -> bool:
     """As opposed to merely pointing at an order or an item."""
-    return message.has(REQUEST_WORDS)
+    return message.has(REQUEST_WORDS) or message.reason is not None
 
 
 def carries_on(exchange: Exchange) -> bool:
     memory, message = exchange.memory, exchange.message
-    if memory.goal == Intent.LIST_ORDERS and memory.more and wants_more(message):
+    if memory.goal == Intent.LIST_ORDERS and message.wants_more:
         return True
     if message.button:
         if message.button.answer and memory.draft and memory.asked != Question.ORDER:
-            memory.goal = Intent.REFUND
+            memory.resume_draft()
         return bool(message.button.answer) and (memory.draft is not None or memory.asked == Question.ORDER)
     if picks_a_product(exchange):
         return True
@@ -51,20 +50,13 @@ def carries_on(exchange: Exchange) -> bool:
     if memory.asked == Question.ORDER or memory.asked in REFUND_QUESTIONS:
         return not changes_subject(exchange)
     if memory.draft and returns_to_draft(message):
-        memory.goal = Intent.REFUND
+        memory.resume_draft()
         return True
     # "No, the other order" keeps whatever we were doing with this one.
     is_a_correction = (message.points or bool(message.figures.orders)) and not asks_something(message)
     if is_a_correction and memory.topic == "late" and not message.points:
         memory.topic = "tracking"
     return is_a_correction and message.is_short and memory.goal in ABOUT_AN_ORDER - {Intent.REFUND}
-
-
-def wants_more(message: Message) -> bool:
-    is_typed = (
-        message.is_short and message.has("more|next|older ones|the rest") and not message.figures.bounds
-    )
-    return message.button is buttons.MORE or is_typed
 
 
 def returns_to_draft(message: Message) -> bool:
@@ -138,6 +130,13 @@ def intent_of(exchange: Exchange) -> tuple[Intent, str]:
     if narrows_a_list(exchange):
         return Intent.LIST_ORDERS, memory.topic if memory.goal == Intent.LIST_ORDERS else "history"
 
+    if (
+        guess.intent == Intent.ORDER_STATUS
+        and message.reason == "not_received"
+        and not message.has("tracking number|email")
+    ):
+        return Intent.ORDER_STATUS, "late"
+
     is_about_an_order = guess.intent in ABOUT_AN_ORDER or guess.intent == Intent.HUMAN
     if is_about_an_order and (asks_something(message) or guess.confidence > SURE):
         return guess.intent, guess.topic
@@ -147,6 +146,9 @@ def intent_of(exchange: Exchange) -> tuple[Intent, str]:
         and not message.has(r"where\S*|when")
     ):
         return guess.intent, guess.topic
+    is_lost_follow_up = guess.confidence < 0.6 and message.is_short and message.refers_back
+    if is_lost_follow_up and memory.order and memory.goal == Intent.ORDER_STATUS:
+        return Intent.ORDER_STATUS, "tracking"
     if (message.points and memory.orders) or names_an_order(exchange):
         return Intent.ORDER_STATUS, "tracking"
     return guess.intent, guess.topic

@@ -4,7 +4,7 @@ from django.utils.translation import gettext as _
 
 from agent.builtin import buttons
 from agent.builtin.buttons import Button
-from agent.builtin.catalogue import present
+from agent.builtin.catalogue import ASKING, present
 from agent.builtin.exchange import Answer, Exchange
 from agent.builtin.handover import offer_person
 from agent.builtin.intents import Intent
@@ -55,15 +55,13 @@ def chat(exchange: Exchange) -> Answer:
 def last_resort(exchange: Exchange) -> Answer:
     """The examples know no shop's goods or customs, so its own catalogue and articles get a say."""
     message = exchange.message
-    if description := description_in(message.tidied):
-        close = [product for product in exchange.desk.search_products(description) if product.close_match]
-        if products := [
-            product for product in close if named(description, [product.product_name, product.category])
-        ]:
+    if description := description_in(ASKING.sub("", message.tidied)):
+        found = exchange.desk.search_products(description)
+        if places := named(description, [f"{product.product_name} {product.category}" for product in found]):
             exchange.memory.goal, exchange.memory.topic = Intent.PRODUCT_QUESTION, "find"
-            return present(exchange, products)
+            return present(exchange, [found[place] for place in places])
         if message.guess.confidence < 0.8 and (passages := exchange.desk.search_help(message.tidied)):
-            return quoted(passages)
+            return quoted(passages, is_sure=False)
     return not_understood(exchange)
 
 
