@@ -14,7 +14,6 @@ import os
 import random
 import re
 import statistics
-import tempfile
 import time
 from collections import Counter
 from fnmatch import fnmatchcase
@@ -146,10 +145,11 @@ def speed(row_count, rounds):
     letters.shuffle(vocabulary)
     vocabulary += ["".join(letters.choices("abcdefghiklmnoprstu", k=7)) for _ in range(30_000)]
 
-    columns = (generated_texts(row_count, vocabulary, length, rng) for length in (4, 1, 25))
-    add_products(actor.shop, zip(map(str, range(row_count)), *columns, strict=True))
+    # First, because saving an article embeds whatever the shop has by then.
     article = save_article(actor=Actor.system(actor.shop), title="Manual", body="Text")
     article.passages.all().delete()
+    columns = (generated_texts(row_count, vocabulary, length, rng) for length in (4, 1, 25))
+    add_products(actor.shop, zip(map(str, range(row_count)), *columns, strict=True))
     shared = {"article": article, "shop": actor.shop, "staff_only": False, "updated_at": article.updated_at}
     texts = generated_texts(row_count, vocabulary, 60, rng)
     Passage.objects.bulk_create((Passage(text=text, **shared) for text in texts), batch_size=2000)
@@ -203,18 +203,16 @@ def main():
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--misses", action="store_true", help="list the cases that went wrong")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as home:
-        os.environ.update(COUNTERSIGN_HOME=home, DATABASE_URL="", REDIS_URL="")
-        os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings.server"
-        django.setup()
-        django.core.management.call_command("migrate", verbosity=0, skip_checks=True)
-        if options.no_synonyms:
-            importlib.import_module("agent.knowledge.synonyms")._groups().clear()
-        if options.data:
-            product_accuracy(options.data, options.descriptions, options.misses)
-        help_accuracy(options.misses)
-        if options.rows:
-            speed(options.rows, options.rounds)
+    os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings.throwaway"
+    django.setup()
+    django.core.management.call_command("migrate", verbosity=0, skip_checks=True)
+    if options.no_synonyms:
+        importlib.import_module("agent.knowledge.synonyms")._groups().clear()
+    if options.data:
+        product_accuracy(options.data, options.descriptions, options.misses)
+    help_accuracy(options.misses)
+    if options.rows:
+        speed(options.rows, options.rounds)
 
 
 if __name__ == "__main__":

@@ -34,3 +34,4 @@ PRODUCTS = Corpus(Product, ProductVector, {"name": 1.0, "category": 1.0, "descri
 PASSAGES = Corpus(
     Passage, PassageVector, {"title": 0.9, "heading": 1.0, "text": 0.85}, has_staff_only_rows=True
 )
+CORPORA = (PRODUCTS, PASSAGES)

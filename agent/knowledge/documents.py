@@ -1,8 +1,7 @@
 """Reads a Markdown, text, HTML or PDF file as an article's title and Markdown."""
 
-import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
@@ -11,20 +10,19 @@ from django.utils.translation import gettext as _
 
 from agent.knowledge.articles import check_length, checked_article
 from agent.knowledge.models import MAX_TITLE_CHARACTERS
+from agent.knowledge.pdf import pdf_as_markdown
 from agent.knowledge.sections import parser, plain_text
 from orders.shops.errors import Invalid
 
 MAX_FILE_MEGABYTES = 20
 MAX_FILE_BYTES = MAX_FILE_MEGABYTES * 2**20
 MAX_MARKUP_BYTES = 4 * 2**20  # Unlike a PDF, these hold no pictures, and all of it must be parsed.
-MAX_PDF_PAGES = 500
 
 FRONT_MATTER = re.compile(r"---\n(\w[\w-]*:.{0,5000}?)\n---\n", re.DOTALL)
 NOT_CONTENT = (
     "head, script, style, template, noscript, nav, footer, iframe, svg, img, select, textarea, "
     "body > header, [role=navigation]"
 )
-LIST_ITEM = re.compile(r"(?:-|\d+[.)])\s")
 
 
 @dataclass
@@ -125,49 +123,11 @@ def _read_html(data: bytes) -> Document:
 
 
 def _read_pdf(data: bytes) -> Document:
-    from pypdf import PdfReader
-    from pypdf.errors import FileNotDecryptedError
-
-    texts: list[str] = []
-    try:
-        pages = PdfReader(io.BytesIO(data)).pages
-        if len(pages) > MAX_PDF_PAGES:
-            raise Invalid(_("The PDF has more than %(limit)d pages.") % {"limit": MAX_PDF_PAGES})
-        for page in pages:
-            texts.append(page.extract_text().strip())
-            check_length(sum(map(len, texts)))
-    except Invalid:
-        raise
-    except FileNotDecryptedError:
-        raise Invalid(_("The PDF needs a password. Save a copy without one.")) from None
-    except Exception:  # On a damaged file, pypdf raises nearly any built-in error as well as its own.
-        raise Invalid(_("The file is damaged, or is not a PDF.")) from None
-
-    # A scanner may stamp a page number or its own name on a picture of the page.
-    blank = [str(number) for number, text in enumerate(texts, 1) if len(text) < 25]
-    if len(blank) == len(texts):
-        raise Invalid(_("The PDF has no text, so it is probably a scan. Run it through OCR first."))
-    warning = _("These pages have no text to read, and may be scans: %(pages)s.") % {
-        "pages": ", ".join(blank)
-    }
-    return Document("\n\n".join(_paragraphs("\n".join(texts))), warning=warning if blank else "")
-
-
-def _paragraphs(text: str) -> Iterator[str]:
-    """A PDF has only lines. One that stops short ends a paragraph, and alone it is a heading."""
-    escaped = re.sub(r"([\\*_`#\[])", r"\\\1", text)
-    lines = [re.sub(r"^[•◦▪●]\s*", "- ", " ".join(line.split())) for line in escaped.split("\n")]
-    lines = list(filter(None, lines))
-    full_width = max(sorted(map(len, lines))[len(lines) * 9 // 10], 40)
-    paragraph: list[str] = []
-    for line, following in zip(lines, [*lines[1:], ""], strict=True):
-        paragraph.append(line)
-        is_short = len(line) < 0.75 * full_width and not following[:1].islower()
-        if is_short or not following or LIST_ITEM.match(following):
-            is_heading = is_short and len(paragraph) == 1 and line[-1].isalpha() and line[0] != "-"
-            introduces_text = len(following) > len(line) and len(line.split()) <= 8
-            yield f"## {line}" if is_heading and introduces_text else " ".join(paragraph)
-            paragraph = []
+    markdown, blank_pages = pdf_as_markdown(data)
+    warning = _("These pages have no text to read, and may be scans: %(pages)s.")
+    return Document(
+        markdown, warning=warning % {"pages": ", ".join(map(str, blank_pages))} if blank_pages else ""
+    )
 
 
 READERS: dict[str, Callable[[bytes], Document]] = {

@@ -14,11 +14,12 @@ import numpy as np
 from django.db.models import QuerySet
 from numpy.typing import NDArray
 
-from agent.knowledge.corpora import Corpus, text_to_embed
+from agent.knowledge.corpora import CORPORA, Corpus, text_to_embed
 from agent.knowledge.embeddings import EmbeddingsUnavailable, Vectors, embed, model_id
 from agent.knowledge.models import SearchState
 from agent.knowledge.word_index import WordIndex
 from orders.shops.actor import Actor
+from orders.shops.models import Shop
 
 MAX_ROWS_IN_MEMORY = 500_000
 # A search embeds this much itself, so that an edit counts at once. More is left to the worker.
@@ -179,6 +180,14 @@ def _index_for(corpus: Corpus, actor: Actor, model: str) -> Index:
             _indexes.popitem(last=False)
         _indexes[key] = index
     return index
+
+
+def load_indexes() -> None:
+    """For a server that is starting, so that no customer waits while a large shop is read."""
+    for shop in Shop.objects.order_by("pk"):
+        for corpus in CORPORA:
+            if sum(len(index.ids) for index in list(_indexes.values())) < MAX_ROWS_IN_MEMORY // 2:
+                find_candidates(corpus, Actor.for_visitor(shop, 0), "", limit=1)
 
 
 def forget_indexes() -> None:

@@ -10,13 +10,12 @@ from django.db import transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from agent.knowledge.corpora import PASSAGES, PRODUCTS, Corpus, text_to_embed
+from agent.knowledge.corpora import CORPORA, Corpus, text_to_embed
 from agent.knowledge.embeddings import embed, model_id, wait_for_model
 from agent.knowledge.models import SearchState
 from orders.shops.actor import Actor
 from orders.shops.models import Shop
 
-CORPORA = (PRODUCTS, PASSAGES)
 BATCH_ROWS = 100
 
 

@@ -12,7 +12,7 @@ from orders.shops.errors import Invalid
 
 
 def pdf(*pages, password=None):
-    """Each page is a list of lines."""
+    """Each page is a list of lines, of which those in title case are set larger."""
 
     def names(**entries):
         return DictionaryObject({NameObject(f"/{key}"): value for key, value in entries.items()})
@@ -21,7 +21,8 @@ def pdf(*pages, password=None):
     font = names(Subtype=NameObject("/Type1"), BaseFont=NameObject("/Helvetica"))
     for lines in pages:
         page, content = writer.add_blank_page(600, 800), DecodedStreamObject()
-        content.set_data(f"BT /F 11 Tf 14 TL 50 750 Td {' '.join(f'({x}) Tj T*' for x in lines)} ET".encode())
+        shown = " ".join(f"/F {16 if line.istitle() else 11} Tf ({line}) Tj T*" for line in lines)
+        content.set_data(f"BT 20 TL 50 750 Td {shown} ET".encode())
         page[NameObject("/Resources")] = names(Font=names(F=font))
         page.replace_contents(content)
     if password:
@@ -71,9 +72,12 @@ def test_html_keeps_its_content_and_drops_its_surroundings():
 
 
 def test_a_pdf_gets_its_paragraphs_back_and_reports_pages_without_text():
-    document = read_document("policy.pdf", pdf(POLICY, []))
+    document = read_document("policy.pdf", pdf([*POLICY, "No weekend parcels", "No parcels to lockers"], []))
 
-    assert document.body == f"## Delivery\n\n{POLICY[1]} {POLICY[2]}"
+    assert (
+        document.body
+        == f"## Delivery\n\n{POLICY[1]} {POLICY[2]}\n\nNo weekend parcels\n\nNo parcels to lockers"
+    )
     assert document.warning.endswith("may be scans: 2.")
 
 

@@ -121,3 +121,11 @@ def test_a_search_of_an_unchanged_catalogue_makes_four_queries(
 
     with django_assert_num_queries(4):
         names(visitor, "mug")
+
+
+def test_a_starting_server_reads_the_catalogue_before_anyone_searches(no_model, shop):
+    make_product(shop, "Violin")
+
+    index.load_indexes()
+
+    assert sum(len(loaded.ids) for loaded in index._indexes.values()) == 1
