@@ -25,5 +25,9 @@ class Conflict(Refusal):
     status = 409
 
 
+class ServiceDown(Refusal):
+    status = 503
+
+
 class RateLimited(Refusal):
     status = 429

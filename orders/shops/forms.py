@@ -10,7 +10,8 @@ from orders.shops.money import decimals, to_decimal, to_minor
 
 class ConsoleForm(forms.Form):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, label_suffix="", **kwargs)
+        super().__init__(*args, **kwargs)
+        self.label_suffix = ""
 
 
 class MoneyField(forms.DecimalField):

@@ -9,14 +9,10 @@ from django.core.mail import EmailMessage
 from django.template import Context, Engine
 from django.utils import timezone, translation
 
-from orders.shops.errors import Refusal
+from orders.shops.errors import ServiceDown
 from orders.shops.models import Shop
 
 logger = logging.getLogger(__name__)
-
-
-class MailNotSent(Refusal):
-    status = 503
 
 
 @contextmanager
@@ -26,7 +22,7 @@ def mail_refusals() -> Iterator[None]:
         yield
     except OSError as error:
         logger.exception("An email could not be sent.")
-        raise MailNotSent(
+        raise ServiceDown(
             translation.gettext("The email could not be sent (%(cause)s). Check EMAIL_URL on the server.")
             % {"cause": type(error).__name__}
         ) from error

@@ -43,7 +43,7 @@ def uninstalled(using: str = "default") -> Iterator[None]:
         yield
         if connections[using].vendor == "postgresql":
             connections[using].check_constraints()  # A table with checks still deferred cannot be altered.
-        _execute(using, *(create for create, _drop in _installed))
+        _execute(using, *(step for create, drop in _installed for step in (drop, create)))
 
 
 def _execute(using: str, *steps: Statements) -> None:

@@ -41,7 +41,7 @@ class RulesForm(forms.ModelForm[RefundPolicy]):
             "daily_cap_minor": (_("Daily cap"), _("The most that is approved automatically in one day.")),
         }
         for name, (label, help_text) in amounts.items():
-            initial = self.initial.pop(name)  # type: ignore[attr-defined]
+            initial = self.initial.pop(name)
             self.fields[name] = MoneyField(
                 policy.shop.currency, label=label, initial=initial, help_text=help_text
             )
