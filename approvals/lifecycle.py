@@ -13,7 +13,7 @@ from approvals.errors import RefundNotFound
 from approvals.inputs import MAX_NOTE_LENGTH
 from approvals.models import Payout, RefundRequest, RefundStatus, ReviewReason
 from approvals.policy import lock_policy
-from approvals.signals import refund_changed
+from approvals.signals import refund_changed, refund_changing
 from orders.models import Order
 from orders.shops import audit
 from orders.shops.actor import Actor
@@ -90,6 +90,7 @@ def move(
 
 
 def announce(refund: RefundRequest, *, previous: str | None) -> None:
+    refund_changing.send(RefundRequest, refund=refund, previous=previous)
     as_it_is = copy(refund)
     transaction.on_commit(
         lambda: refund_changed.send_robust(RefundRequest, refund=as_it_is, previous=previous)

@@ -64,7 +64,7 @@ def ask_a_person(refund: RefundRequest, problem: str) -> None:
         refund.payout.stuck_at, refund.problem = timezone.now(), storable(problem)
         refund.save(update_fields=["problem"])
         audit.record("payout.stuck", actor=Actor.system(refund.shop), target=refund)
-        transaction.on_commit(lambda: payout_stuck.send_robust(RefundRequest, refund=refund))
+        payout_stuck.send(RefundRequest, refund=refund)
     come_back_later(refund)
 
 
@@ -98,4 +98,4 @@ def _book_if_written_off(refund: RefundRequest, system: Actor) -> None:
     audit.record("payout.paid_late", actor=system, target=refund)
     if refund.status == RefundStatus.FAILED:
         lifecycle.move(refund, RefundStatus.CLOSED, system)
-    transaction.on_commit(lambda: payout_stuck.send_robust(RefundRequest, refund=refund))
+    payout_stuck.send(RefundRequest, refund=refund)

@@ -4,5 +4,8 @@ from django.dispatch import Signal
 # status before, which is None for a new request.
 refund_changed = Signal()
 
-# Sent on commit with `refund`, once, when a person must find out whether its payout was made.
+# The same, but inside the transaction, for rows that must be saved together with the change.
+refund_changing = Signal()
+
+# Sent with `refund` inside the transaction, when a person must look at what the gateway did with its payout.
 payout_stuck = Signal()

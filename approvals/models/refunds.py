@@ -57,6 +57,7 @@ TERMS = (
     "store_id",
 )
 PERSONAL_TEXT = ("note", "rejection_reason", "hold_note", "problem")
+_QUEUE_ORDER = ["shop", "status", "created_at", "id"]
 
 
 class RefundQuerySet(ShopQuerySet["RefundRequest"]):
@@ -124,7 +125,13 @@ class RefundRequest(models.Model):
             models.CheckConstraint(condition=Q(amount_minor__gt=0), name="refund_amount_is_positive"),
         ]
         indexes = [
-            models.Index(fields=["shop", "status", "created_at", "id"], name="refund_queue"),
+            models.Index(fields=_QUEUE_ORDER, name="refund_queue"),
+            models.Index(fields=_QUEUE_ORDER, condition=Q(held_at__isnull=False), name="refund_held"),
+            models.Index(
+                fields=_QUEUE_ORDER,
+                condition=Q(status="pending_approval") & ~Q(problem=""),
+                name="refund_sent_back",
+            ),
             models.Index(fields=["shop", "created_at", "id"], name="refund_history"),
             models.Index(
                 fields=["shop", "approved_at"], condition=Q(is_automatic=True), name="refund_automatic"
