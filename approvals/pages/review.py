@@ -94,6 +94,7 @@ def _show(
     if refused and refused.submit_label:  # Its form opens again, with what was typed.
         actions = [refused if action.name == refused.name else action for action in actions]
 
+    others = order.refunds.exclude(pk=refund.pk).select_related("payout")
     lines = list(order.lines.select_related("product").order_by("id")[: MAX_LINES + 1])
     theirs = (
         RefundRequest.objects.filter(customer=refund.customer_id) if refund.customer_id else order.refunds
@@ -113,7 +114,7 @@ def _show(
         waiting_count=capped_count(queue.refunds()),
         lines=lines[:MAX_LINES],
         has_more_lines=len(lines) > MAX_LINES,
-        available_minor=refundable_minor(order, excluding=refund if is_pending else None),
+        available_minor=refundable_minor(order, requests=others) if is_pending else refundable_minor(order),
         record=track_records([refund.customer_id])[refund.customer_id],
         order_count=refund.customer.orders.count() if refund.customer else 0,
         other_refunds=theirs.exclude(pk=refund.pk).order_by("-created_at")[:MAX_OTHER_REFUNDS],
