@@ -66,3 +66,8 @@ class PayoutInProgress(Conflict):
 class Recalled(Conflict):
     def __init__(self) -> None:
         super().__init__(_("A reviewer took the approval back."))
+
+
+class PaidAfterAll(Conflict):
+    def __init__(self) -> None:
+        super().__init__(_("The refund that this one replaces was paid after all. Do not pay it again."))

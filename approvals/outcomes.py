@@ -8,9 +8,11 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from approvals import lifecycle, settlement
+from approvals.errors import PaidAfterAll
 from approvals.gateways.base import Outcome, Result
 from approvals.models import PayoutState, RefundRequest, RefundStatus
 from approvals.models.payouts import IN_FLIGHT
+from approvals.models.refunds import OPEN_STATUSES
 from approvals.signals import payout_stuck
 from orders.shops import audit
 from orders.shops.actor import Actor
@@ -98,4 +100,15 @@ def _book_if_written_off(refund: RefundRequest, system: Actor) -> None:
     audit.record("payout.paid_late", actor=system, target=refund)
     if refund.status == RefundStatus.FAILED:
         lifecycle.move(refund, RefundStatus.CLOSED, system)
+    _stop_retry(refund, system)
     payout_stuck.send(RefundRequest, refund=refund)
+
+
+def _stop_retry(refund: RefundRequest, system: Actor) -> None:
+    while refund.status == RefundStatus.REPLACED:
+        refund = RefundRequest.objects.get(replaces=refund)
+    if refund.status == RefundStatus.APPROVED and refund.payout.state == PayoutState.QUEUED:
+        lifecycle.send_back(refund, system, PaidAfterAll())
+    elif refund.status in OPEN_STATUSES:
+        refund.problem = str(PaidAfterAll())
+        refund.save(update_fields=["problem"])

@@ -155,6 +155,17 @@ def test_a_refund_paid_after_the_owner_wrote_it_off_is_booked_and_cannot_be_retr
         retry_refund(refund=refund, actor=owner, digest=refund.digest)
 
 
+def test_a_refund_paid_after_the_owner_wrote_it_off_stops_its_unsent_retry(order, stripe, owner):
+    stripe.faults.append("drop")
+    refund = settle_payout(refund=ask(order, 25), actor=owner, paid=False)
+    retry = retry_refund(refund=refund, actor=owner, digest=refund.digest, manually=True)
+
+    deliver(stripe, stripe.event("refund.created", stripe.refunds[0]))
+
+    assert (fresh(retry).status, Payout.objects.to_pay().count()) == ("pending_approval", 0)
+    assert "paid after all" in fresh(retry).problem
+
+
 @pytest.mark.parametrize(
     ("currency", "total_minor", "charged", "amount", "sent"),
     [
