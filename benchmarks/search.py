@@ -1,6 +1,6 @@
 """How well and how fast products and help are found.
 
-    python -m benchmarks.search [--data FOLDER] [--rows 100000] [--rounds 3]
+    python -m benchmarks.search [--data FOLDER] [--rows 100000] [--rounds 1]
 
 The descriptions and questions in data/ are model-written and model-labelled. The descriptions are of products
 in two public files, which --data must hold: online-retail-day.csv (UCI Online Retail, Daqing Chen, CC BY 4.0)
@@ -200,7 +200,7 @@ def main():
     parser.add_argument("--descriptions", type=Path, default=DATA / "product-descriptions.tsv")
     parser.add_argument("--no-synonyms", action="store_true", help="leave out the built-in synonyms")
     parser.add_argument("--rows", type=int, default=100_000, help="0 leaves out the timing")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=1, help="later rounds find their words cached")
     parser.add_argument("--misses", action="store_true", help="list the cases that went wrong")
     options = parser.parse_args()
     os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings.throwaway"

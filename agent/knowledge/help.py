@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from agent.knowledge.corpora import PASSAGES
 from agent.knowledge.index import Candidate, find_candidates
-from agent.knowledge.models import Passage
+from agent.knowledge.models import Article, Passage
 from agent.knowledge.questions import remember_question
 from agent.knowledge.words import checked_query, words_of
 from orders.shops.actor import Actor
@@ -27,8 +27,7 @@ def search_help(actor: Actor, query: str, *, remember: bool = True) -> dict[str,
     query = checked_query(query)
     candidates = find_candidates(PASSAGES, actor, query, limit=CANDIDATES) if words_of(query) else []
     scores = {candidate.id: score for candidate in candidates if (score := _score(candidate)) >= FLOOR}
-    rows = Passage.objects.visible_to(actor).filter(pk__in=scores).select_related("article__shop")
-    passages = sorted(rows.defer("article__body"), key=lambda passage: (-scores[passage.pk], passage.pk))
+    passages = sorted(_readable(actor, list(scores)), key=lambda passage: (-scores[passage.pk], passage.pk))
     if not passages:
         if remember:
             remember_question(actor, query)
@@ -45,6 +44,17 @@ def search_help(actor: Actor, query: str, *, remember: bool = True) -> dict[str,
     if best < SURE_SCORE:
         output["note"] = _("This is the nearest help. If it does not answer the question, offer a person.")
     return output
+
+
+def _readable(actor: Actor, ids: list[int]) -> list[Passage]:
+    # Narrowed through the articles: given both the shop and ids, SQLite walks all of the shop's passages.
+    passages = list(Passage.objects.filter(pk__in=ids))
+    visible = Article.objects.visible_to(actor).select_related("shop").defer("body")
+    articles = visible.in_bulk({passage.article_id for passage in passages})
+    readable = [passage for passage in passages if passage.article_id in articles]
+    for passage in readable:
+        passage.article = articles[passage.article_id]
+    return readable
 
 
 def _score(candidate: Candidate) -> float:

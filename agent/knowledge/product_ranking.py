@@ -23,6 +23,7 @@ OPPOSITE_LOSS = 0.35
 REPEAT_LOSS = 0.08
 # The cosines between which two words go from merely related to naming the same kind of thing.
 RELATED, ALIKE = 0.5, 0.7
+KINDS_EMBEDDED = 10  # Each new word costs a run of the model, so the other candidates go by spelling.
 
 VARIANT = re.compile(r"\s*\(|\s[-–/]\s")
 
@@ -39,13 +40,15 @@ def rank(query: str, candidates: list[tuple[Product, Candidate]], language: str)
     heads = {head, *(name for _phrase, others in phrases_of([head], language) for name in others)}
     head_terms, query_words = set(stems(list(heads), language)), set(words_of(query))
     fitting = []
-    for product, candidate in candidates:
+    nearest_first = sorted(candidates, key=lambda pair: (-(pair[1].meaning or 0), pair[0].pk))
+    for place, (product, candidate) in enumerate(nearest_first):
         kinds = _kinds(product)
         kind = 1.0 if head_terms.intersection(stems(kinds, language)) else 0.0
         if candidate.meaning is None:
             score, fits = candidate.words, candidate.words >= WORDS_ALONE_FLOOR
         else:
-            kind = kind or _likeness(head, kinds)
+            if not kind and place < KINDS_EMBEDDED:
+                kind = _likeness(head, kinds)
             # Cubed: holding every word is strong evidence, and holding a few adds little to the cosine.
             score = candidate.meaning + WORDS_WEIGHT * candidate.words**3
             fits = score + KIND_BONUS * kind * bool(product.description) >= FLOOR

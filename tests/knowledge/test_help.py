@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from agent.knowledge.articles import delete_article, save_article
 from agent.knowledge.help import search_help
-from agent.knowledge.models import UnansweredQuestion
+from agent.knowledge.models import Article, UnansweredQuestion
 from agent.knowledge.questions import QUESTIONS_PER_HOUR, open_topics
 from agent.knowledge.sections import PASSAGE_CHARACTERS, split_sections
 from agent.knowledge.tasks import sweep_questions
@@ -138,3 +138,11 @@ def test_cutting_loses_no_text_and_repeats_no_anchor(blocks):
     assert re.findall(r"\w", kept) == re.findall(r"\w", "".join(blocks))
     assert len({section.anchor for section in sections}) == len(sections)
     assert all(len(passage) <= PASSAGE_CHARACTERS for section in sections for passage in section.passages())
+
+
+def test_a_stale_index_cannot_show_a_customer_a_hidden_article(no_model, returns, visitor):
+    assert titles(visitor, "labels") == ["Returns: Postage"]
+
+    Article.objects.update(staff_only=True)
+
+    assert titles(visitor, "labels") == []
