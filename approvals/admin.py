@@ -1,3 +1,3 @@
 """Each module of `pages` adds its own pages, menu entries and banners when it is imported."""
 
-from approvals.pages import orders, payouts, queue, refunds, sandbox  # noqa: F401
+from approvals.pages import finance, orders, payouts, queue, refunds, sandbox  # noqa: F401

@@ -3,6 +3,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from babel.dates import format_timedelta
+from babel.numbers import format_percent
 from django import template
 from django.utils import timezone
 from django.utils.html import format_html
@@ -80,3 +81,14 @@ def refunds_of_order(order: Order, actor: Actor) -> dict[str, Any]:
         "refundable_minor": refundable_minor(order),
         "may_correct": actor.has_role(OWNERS),
     }
+
+
+@register.filter
+def percent(share: float | None) -> str:
+    if share is None:
+        return "—"
+    # Rounded to whole figures, one error in a thousand would read as none.
+    is_near_an_end = 0 < share < 0.01 or 0.99 < share < 1
+    return format_percent(
+        round(share, 3 if is_near_an_end else 2), locale=active_locale(), decimal_quantization=False
+    )

@@ -15,7 +15,7 @@ from orders.models import Customer
 from orders.shops.actor import Role
 from orders.shops.models import Shop, User
 
-FIRST_PAGES = {Role.REVIEWER: "admin:refund_queue", Role.OWNER: "admin:index"}
+FIRST_PAGES = {Role.REVIEWER: "admin:refund_queue", Role.OWNER: "admin:dashboard"}
 
 
 @require_safe
