@@ -1,4 +1,4 @@
-"""The ways in which agent frameworks' own approval gates run a tool twice, run it edited, or break the chat."""
+"""Agent frameworks' own approval gates run a tool twice, run it edited, or break the chat. Ours must not."""
 
 from concurrent.futures import ThreadPoolExecutor
 
