@@ -11,7 +11,7 @@ from itertools import count
 
 import pytest
 from django.utils import timezone
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
@@ -203,7 +203,7 @@ class Shop(RuleBasedStateMachine):
 def explore(clock, **effort):
     reached = set()
     with FakeReceiver() as receiver:
-        options = settings(suppress_health_check=list(HealthCheck), **effort)
+        options = settings(suppress_health_check=list(HealthCheck), phases=[Phase.generate], **effort)
         run_state_machine_as_test(lambda: Shop(receiver, clock, reached), settings=options)
     return reached
 
