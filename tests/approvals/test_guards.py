@@ -84,9 +84,10 @@ def test_an_order_has_one_payout_under_way_at_a_time(order, reviewer):
         Payout.objects.update(state="sent")
 
 
-def test_the_queue_is_read_from_its_index(shop, owner):
+def test_the_queue_is_read_in_order_from_an_index(shop, owner):
     if connection.vendor == "postgresql":
-        connection.cursor().execute("SET LOCAL enable_seqscan = off")
+        connection.cursor().execute("SET LOCAL enable_sort = off")
     plan = RefundRequest.objects.visible_to(owner).queue()[:50].explain()
-    assert "refund_queue" in plan
+    assert "INDEX" in plan.upper()
     assert "TEMP B-TREE" not in plan
+    assert "Sort" not in plan

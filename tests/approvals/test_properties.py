@@ -30,9 +30,9 @@ from tests.fakes.webhook import FakeReceiver
 
 PAID, LIMIT, CAP = 10_000, 5000, 7000
 serial = count()
-orders, picks = st.integers(0, 3), st.integers(0, 50)
-amounts = st.sampled_from([1, 2000, 3000, 4999, 5000, 5001, 7000, 10_000])
-faults = st.sampled_from([None, None, "lose", "drop", "error", "busy", 422])
+orders, picks = st.sampled_from([0, 0, 0, 1, 2, 3]), st.integers(0, 50)
+amounts = st.sampled_from([7000, 3000, 5000, 5001, 4999, 10_000, 2000, 1])
+faults = st.sampled_from([None, "drop", 422, "lose", "error", "busy"])
 
 
 class Shop(RuleBasedStateMachine):
@@ -89,6 +89,13 @@ class Shop(RuleBasedStateMachine):
             assert self.answers.setdefault(key, refund) == refund
             if refund.is_automatic:
                 self.note_approval(refund)
+
+    @rule(order=orders, amount=amounts, fault=faults, next_fault=faults)
+    def request_approve_and_sweep(self, order, amount, fault, next_fault):
+        """The whole path in one step, so that short histories reach the end of a balance too."""
+        self.request(order, amount, "other", fault)
+        self.approve(0, fault, less=None)
+        self.time_passes(next_fault, hours=0)
 
     def note_approval(self, refund):
         self.approved.setdefault(str(refund.pk), (refund.order_number, refund.amount_minor))
@@ -175,6 +182,13 @@ class Shop(RuleBasedStateMachine):
     @invariant()
     def nobody_gets_back_more_than_they_paid(self):
         assert max(self.taken().values(), default=0) <= PAID
+
+    @invariant()
+    def open_requests_never_promise_more_than_was_paid(self):
+        promised = Counter()
+        for refund in self.refunds(status__in=["pending_approval", "approved", "failed", "paid"]):
+            promised[refund.order_number] += refund.amount_minor
+        assert max(promised.values(), default=0) <= PAID
 
     @invariant()
     def each_payment_is_one_approved_stored_request(self):
