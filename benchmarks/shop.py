@@ -1,0 +1,98 @@
+"""Generates a shop of any size: python -m benchmarks.shop SLUG [--lines N] [--seed N]
+
+The shop is added to the installation that COUNTERSIGN_HOME or DATABASE_URL names, through the importer's
+own writer. Its owner is owner@SLUG.example. Every person and product in it is made up.
+"""
+
+import argparse
+import os
+import random
+from datetime import date, timedelta
+from itertools import accumulate
+
+import django
+
+FIRST_DAY, DAYS = date(2025, 1, 1), 730
+PRODUCTS = 2_000
+REGIONS = (
+    "London Manchester Birmingham Leeds Glasgow Bristol Cardiff Belfast Newcastle Norwich Oxford Plymouth"
+).split()
+CATEGORIES = (
+    "Electronics Headphones Books Garden Kitchen Toys Sports Shoes Bags Lighting Stationery Pets Music Tools"
+    " Bedding Bath Cameras Games Watches Crafts"
+).split()
+GIVEN_NAMES = (
+    "Ada Amir Bea Chen Dara Émile Farah Gus Hana Ivo Jo Kofi Lena Mei Noor Omar Pia Raj Sam Zoë".split()
+)
+FAMILY_NAMES = (
+    "Adams Begum Clark Diaz Evans Fox Green Hall Ito Jones Khan Lee Müller Novak Okafor Patel".split()
+)
+
+
+def generate_orders(lines, seed=1):
+    """Two years of orders with one to four lines each, and a customer for every twenty lines."""
+    from orders.importers.records import LineRecord, OrderRecord, ProductRecord
+
+    rng = random.Random(seed)
+    catalogue = []
+    for number in range(PRODUCTS):
+        category = rng.choice(CATEGORIES)
+        product = ProductRecord(f"P{number}", f"{category} item {number}", category)
+        catalogue.append((product, rng.randint(500, 60_000)))
+    # Some products sell far more than others; P0 sells most.
+    popularity = list(accumulate(1 / (rank + 20) for rank in range(PRODUCTS)))
+    people = [
+        (f"{rng.choice(GIVEN_NAMES)} {rng.choice(FAMILY_NAMES)}", rng.choice(REGIONS))
+        for _ in range(max(20, lines // 20))
+    ]
+    written = number = 0
+    while written < lines:
+        basket = rng.choices(catalogue, cum_weights=popularity, k=min(rng.randint(1, 4), lines - written))
+        own = [LineRecord(product, rng.randint(1, 3), price) for product, price in basket]
+        who, total = rng.randrange(len(people)), sum(line.quantity * line.unit_price_minor for line in own)
+        status = rng.choice(["pending", "shipped", "delivered", "cancelled"])
+        yield OrderRecord(
+            number=str(100_001 + number),
+            date=FIRST_DAY + timedelta(days=written * DAYS // lines),
+            currency="GBP",
+            total_minor=total,
+            paid_minor=total,
+            refunded_minor=total if status == "cancelled" else 0,
+            status=status,
+            tracking_number=f"TRK{number:09}" if status in ("shipped", "delivered") else None,
+            customer_code=f"C{who}",
+            customer_name=people[who][0],
+            email=f"c{who}@example.com",
+            region=people[who][1],
+            lines=own,
+        )
+        written, number = written + len(own), number + 1
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("slug")
+    parser.add_argument("--lines", type=int, default=100_000)
+    parser.add_argument("--seed", type=int, default=1)
+    options = parser.parse_args()
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings.server")
+    django.setup()
+    from django.core.management import CommandError, call_command
+
+    from orders.importers.writer import save_orders
+    from orders.shops.actor import Actor
+    from orders.shops.commands import shop_named
+
+    try:
+        # Refused if the shop exists, so made-up orders never land among real ones.
+        call_command("create_shop", options.slug, owner=f"owner@{options.slug}.example", currency="GBP")
+    except CommandError as error:
+        parser.exit(1, f"{error}\n")
+    report = save_orders(
+        Actor.system(shop_named(options.slug)), generate_orders(options.lines, options.seed), wait=True
+    )
+    print(f"Added {report.added:,} orders with {options.lines:,} lines to the shop {options.slug}.")
+
+
+if __name__ == "__main__":
+    main()
