@@ -76,6 +76,8 @@ class Expressions:
             matches = self._whole_number_test(self.face_value(term, key, currency), op, numbers)
         else:
             matches = f"{key} {op} ({', '.join(map(self.bind, values))})"
+            if term.name == "email":  # Its index leaves blank ones out, and is used only if that is said.
+                matches += f" AND NOT ({key} = '')"
         return f"({matches} OR {missing})" if condition.accepts_missing else matches
 
     def sort(self, term: Term, key: str, currency: str, descending: bool) -> list[tuple[str, str]]:

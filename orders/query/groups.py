@@ -147,7 +147,8 @@ class Grouping:
         """First total per customer, product or day, as an index gives them, then group those."""
         keys = [term.column for term in self.keys if term != CURRENCY]
         owners = {column.entity for column in keys}
-        if owners == {PRODUCT}:
+        entities = self._entities(aggregates)
+        if owners == {PRODUCT} or entities == {LINE} and not keys:
             by, alias, joined = "product_id", "l", " LEFT JOIN orders_product p ON p.id = l.product_id"
         elif owners == {CUSTOMER}:
             by, alias, joined = "customer_id", "o", " LEFT JOIN orders_customer c ON c.id = o.customer_id"
@@ -158,7 +159,6 @@ class Grouping:
         # Distinct counts do not add up, unless they count what is grouped by or each order is seen once.
         late = [term for term in aggregates if joined and term.column.entity in owners]
         early = [term for term in aggregates if term not in late]
-        entities = self._entities(aggregates)
         if any(
             term.fn == "count" and (term.column.name != "order_id" or entities & ON_LINES) for term in early
         ):

@@ -82,7 +82,7 @@ class Plan:
     having: list[Condition]
     # Each with whether it descends.
     sorts: list[tuple[Term, bool]]
-    limit: int
+    limit: int  # 0 for every row
     offset: int
 
     @property

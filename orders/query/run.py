@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
@@ -51,7 +52,7 @@ def run_query(actor: Actor, query: Query) -> dict[str, Any]:
 @contextmanager
 def full_result(actor: Actor, query: Query) -> Iterator[tuple[list[str], Iterator[list[Cell]]]]:
     """The names of the columns and every row, whatever the query's limit and offset."""
-    plan = plan_query(query)
+    plan = replace(plan_query(query), limit=0, offset=0)
     with timed_snapshot(settings.QUERY_TIMEOUT_SECONDS * EXPORT_TIME_FACTOR):
         statement, sql = _statement(actor, plan)
         with connection.chunked_cursor() as cursor:

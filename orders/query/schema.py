@@ -4,26 +4,27 @@ from orders.query.columns import DECLARED
 
 # SQLite plans from these figures: a table's rows, then the rows that share each prefix of the index.
 # Without any, it takes `shop_id = ?` for a handful of rows and walks a whole shop to find one customer's
-# orders. Fixed figures of a large shop give the same plans at every size, with no ANALYZE to forget.
+# orders. Fixed figures, of twenty large shops, give the same plans at every size and never read
+# another shop's rows to find this one's.
 SQLITE_STATISTICS = {
     "orders_order": {
-        "sqlite_autoindex_orders_order_1": "400000 400000 1",
-        "orders_by_date": "400000 400000 500 1 1 1 1 1",
-        "orders_by_status": "400000 400000 100000 150 1 1 1",
-        "orders_by_currency": "400000 400000 400000 8 1",
-        "orders_by_customer": "400000 8 1",
+        "sqlite_autoindex_orders_order_1": "8000000 400000 1",
+        "orders_by_date": "8000000 400000 500 1 1 1 1 1",
+        "orders_by_status": "8000000 400000 100000 150 1 1 1",
+        "orders_by_currency": "8000000 400000 400000 8 1",
+        "orders_by_customer": "8000000 8 1",
     },
-    "orders_orderline": {"lines_by_order": "1000000 3 1 1 1", "lines_by_product": "1000000 500 2 1 1 1"},
+    "orders_orderline": {"lines_by_order": "20000000 3 1 1 1", "lines_by_product": "20000000 500 2 1 1 1"},
     "orders_customer": {
-        "sqlite_autoindex_orders_customer_1": "50000 50000 1",
-        "one_customer_per_email": "50000 50000 1",
-        "customers_by_region": "50000 50000 2000",
-        "customers_by_shop": "50000 50000 1",
+        "sqlite_autoindex_orders_customer_1": "1000000 50000 1",
+        "one_customer_per_email": "1000000 50000 1",
+        "customers_by_region": "1000000 50000 2000",
+        "customers_by_shop": "1000000 50000 1",
     },
     "orders_product": {
-        "sqlite_autoindex_orders_product_1": "2000 2000 1",
-        "products_by_shop": "2000 2000 1",
-        "products_by_change": "2000 2000 10",
+        "sqlite_autoindex_orders_product_1": "40000 2000 1",
+        "products_by_shop": "40000 2000 1",
+        "products_by_change": "40000 2000 10",
     },
 }
 COPY_DATE = "UPDATE orders_orderline SET date = NEW.date WHERE order_id = NEW.id;"
@@ -61,9 +62,9 @@ def _view() -> str:
         SELECT o.shop_id, o.id AS order_pk, o.customer_id AS customer_pk, l.product_id AS product_pk,
             COALESCE(l.id, 0) AS line_pk, {values}, {keys}
         FROM orders_order o
-        LEFT JOIN orders_customer c ON c.id = o.customer_id
+        LEFT JOIN orders_customer c ON c.id = o.customer_id AND c.shop_id = o.shop_id
         LEFT JOIN orders_orderline l ON l.order_id = o.id
-        LEFT JOIN orders_product p ON p.id = l.product_id
+        LEFT JOIN orders_product p ON p.id = l.product_id AND p.shop_id = o.shop_id
     """
 
 

@@ -6,11 +6,14 @@ Every source gives the same rows as `order_view` would, with fewer repeats.
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
+from django.db import connection
+
 from orders.models import Customer, Order, OrderView, Product
 from orders.query.columns import CUSTOMER, DECLARED, LINE, ORDER, PRODUCT, Column, Entity, Kind, month_of
 from orders.query.expressions import Expressions, all_of
 from orders.query.plan import CURRENCY, Condition
 
+FEW_SALES = 3_000
 ON_LINES = frozenset({PRODUCT, LINE})
 DATES = (Kind.DATE, Kind.MONTH)
 IDS = {ORDER: "o.id", CUSTOMER: "o.customer_id", PRODUCT: "l.product_id", LINE: "l.id"}
@@ -74,13 +77,13 @@ def _join(filters: list[Condition], entities: Collection[Entity], required: bool
 
 def _with_customers(filters: list[Condition], read: Collection[Entity]) -> str:
     if CUSTOMER in read or _on(filters, {CUSTOMER}):
-        return f" {_join(filters, {CUSTOMER})} orders_customer c ON c.id = o.customer_id"
+        return f" {_join(filters, {CUSTOMER})} orders_customer c ON c.id = o.customer_id AND c.shop_id = o.shop_id"
     return ""
 
 
 def _with_products(filters: list[Condition], read: Collection[Entity]) -> str:
     if PRODUCT in read or _on(filters, {PRODUCT}):
-        return f" {_join(filters, {PRODUCT})} orders_product p ON p.id = l.product_id"
+        return f" {_join(filters, {PRODUCT})} orders_product p ON p.id = l.product_id AND p.shop_id = o.shop_id"
     return ""
 
 
@@ -91,7 +94,18 @@ def view_source(sql: Expressions, filters: list[Condition]) -> Source:
         PRODUCT: "v.product_pk",
         LINE: "NULLIF(v.line_pk, 0)",
     }
-    return Source(sql, f"{sql.visible(OrderView)} v", ids, LINE, VIEW_NAMES).where(filters)
+    source = Source(sql, f"{sql.visible(OrderView)} v", ids, LINE, VIEW_NAMES).where(filters)
+    on_products = _on(filters, {PRODUCT})
+    # Walking back from the newest order soon finds what sells often, but reads the whole shop for the rest.
+    if _join(filters, {PRODUCT}) == "JOIN" and not _leaves_few_orders(sql, filters) and _rarely_sold(sql, on_products):
+        source.conditions.append(f"v.order_pk IN (SELECT l.order_id {sales_source(sql, on_products)})")
+    return source
+
+
+def _rarely_sold(sql: Expressions, filters: list[Condition]) -> bool:
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT 1 {sales_source(sql, filters)} LIMIT 1 OFFSET {FEW_SALES}", sql.parameters)
+        return cursor.fetchone() is None
 
 
 def line_source(
