@@ -6,7 +6,8 @@ The SQL is written to be right, so it takes each order once before it sums order
 PLAIN_VIEW = """
 CREATE TABLE customers (customer_id INTEGER PRIMARY KEY, customer_name TEXT, email TEXT, region TEXT);
 CREATE TABLE products (product_id INTEGER PRIMARY KEY, product_name TEXT, category TEXT, unit_price FLOAT);
-CREATE TABLE orders (order_id INTEGER PRIMARY KEY, customer_id INT, order_date TEXT, status TEXT, total FLOAT);
+CREATE TABLE orders (
+    order_id INTEGER PRIMARY KEY, customer_id INT, order_date TEXT, status TEXT, total FLOAT);
 CREATE TABLE order_items (order_id INT, product_id INT, quantity INT);
 INSERT INTO customers SELECT CAST(SUBSTR(code, 2) AS INT), name, email, region FROM orders_customer;
 INSERT INTO products SELECT id, name, category,
@@ -72,7 +73,8 @@ TEXTBOOK = {
     ),
     "revenue by region": (
         {"group_by": ["region"], "aggregates": totals("sum_total")},
-        "SELECT region, SUM(total) FROM (SELECT DISTINCT order_id, region, total FROM flat) once GROUP BY region",
+        "SELECT region, SUM(total) FROM (SELECT DISTINCT order_id, region, total FROM flat) once"
+        " GROUP BY region",
     ),
     "units by category, one month": (
         {"group_by": ["category"], "aggregates": totals("sum_quantity"), "filters": where(IN_FEBRUARY)},
@@ -126,7 +128,8 @@ OTHERS = {
             "order_by": ["-sum_line_total"],
             "limit": 10,
         },
-        "SELECT product_name, SUM(quantity * unit_price) FROM flat GROUP BY product_name ORDER BY 2 DESC LIMIT 10",
+        "SELECT product_name, SUM(quantity * unit_price) FROM flat GROUP BY product_name"
+        " ORDER BY 2 DESC LIMIT 10",
     ),
     "units by category, not cancelled": (
         {
@@ -138,7 +141,8 @@ OTHERS = {
     ),
     "average order with headphones": (
         {"aggregates": totals("avg_total"), "filters": where(("category", "like", "%headphone%"))},
-        "SELECT AVG(total) FROM (SELECT DISTINCT order_id, total FROM flat WHERE category LIKE '%Headphone%') once",
+        "SELECT AVG(total) FROM (SELECT DISTINCT order_id, total FROM flat"
+        " WHERE category LIKE '%Headphone%') once",
     ),
     "buyers by month": (
         {"group_by": ["order_month"], "aggregates": totals("count_customer_id")},

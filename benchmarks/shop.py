@@ -14,19 +14,16 @@ import django
 
 FIRST_DAY, DAYS = date(2025, 1, 1), 730
 PRODUCTS = 2_000
-REGIONS = (
-    "London Manchester Birmingham Leeds Glasgow Bristol Cardiff Belfast Newcastle Norwich Oxford Plymouth"
-).split()
-CATEGORIES = (
-    "Electronics Headphones Books Garden Kitchen Toys Sports Shoes Bags Lighting Stationery Pets Music Tools"
-    " Bedding Bath Cameras Games Watches Crafts"
-).split()
-GIVEN_NAMES = (
-    "Ada Amir Bea Chen Dara Émile Farah Gus Hana Ivo Jo Kofi Lena Mei Noor Omar Pia Raj Sam Zoë".split()
-)
-FAMILY_NAMES = (
-    "Adams Begum Clark Diaz Evans Fox Green Hall Ito Jones Khan Lee Müller Novak Okafor Patel".split()
-)
+REGIONS = [
+    "London", "Manchester", "Birmingham", "Leeds", "Glasgow", "Bristol", "Cardiff", "Belfast", "Newcastle",
+    "Norwich", "Oxford", "Plymouth",
+]  # fmt: skip
+CATEGORIES = [
+    "Electronics", "Headphones", "Books", "Garden", "Kitchen", "Toys", "Sports", "Shoes", "Bags", "Lighting",
+    "Stationery", "Pets", "Music", "Tools", "Bedding", "Bath", "Cameras", "Games", "Watches", "Crafts",
+]  # fmt: skip
+GIVEN_NAMES = ["Ada", "Amir", "Bea", "Chen", "Émile", "Farah", "Hana", "Kofi", "Mei", "Omar", "Raj", "Zoë"]
+FAMILY_NAMES = ["Adams", "Begum", "Diaz", "Evans", "Ito", "Khan", "Lee", "Müller", "Novak", "Okafor", "Patel"]
 
 
 def generate_orders(lines, seed=1):

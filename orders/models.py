@@ -126,6 +126,8 @@ class Product(models.Model):
         indexes = [
             models.Index(fields=["shop", "id"], name="products_by_shop"),
             models.Index(fields=["shop", "updated_at"], name="products_by_change"),
+            models.Index(fields=["shop", "name_key"], name="products_by_name"),
+            models.Index(fields=["shop", "category_key"], name="products_by_category"),
         ]
 
     def __str__(self) -> str:

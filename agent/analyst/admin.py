@@ -64,10 +64,7 @@ def _turns(actor: Actor, conversation: Conversation) -> list[dict[str, Any]]:
 def _result_of(call: ToolCall) -> dict[str, Any] | None:
     if call.name != "query_orders" or not call.ok:
         return None
-    try:
-        return show_result(Query.model_validate_json(call.arguments_json), call.output)
-    except (ValueError, KeyError, TypeError, Invalid):
-        return None  # Erasing a customer blanks the stored calls that name them.
+    return show_result(Query.model_validate_json(call.arguments_json), call.output)
 
 
 @site.page("analyst/query/", "analyst_query")

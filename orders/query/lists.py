@@ -27,7 +27,9 @@ def _source(sql: Expressions, plan: Plan, read: frozenset[Entity]) -> Source:
     if plan.subjects == {PRODUCT}:
         return product_source(sql, plan.filters)
     if plan.subjects <= {ORDER, CUSTOMER}:
-        return order_source(sql, plan.filters, read | {term.column.entity for term, _descending in plan.sorts})
+        return order_source(
+            sql, plan.filters, read | {term.column.entity for term, _descending in plan.sorts}
+        )
     return view_source(sql, plan.filters).having_any(plan.subjects)
 
 

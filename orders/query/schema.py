@@ -6,10 +6,11 @@ from orders.query.columns import DECLARED
 # Without any, it takes `shop_id = ?` for a handful of rows and walks a whole shop to find one customer's
 # orders. Fixed figures, of twenty large shops, give the same plans at every size and never read
 # another shop's rows to find this one's.
+# A small `sz` makes an index the one to read a whole shop by: those are in the order of the table itself.
 SQLITE_STATISTICS = {
     "orders_order": {
         "sqlite_autoindex_orders_order_1": "8000000 400000 1",
-        "orders_by_date": "8000000 400000 500 1 1 1 1 1",
+        "orders_by_date": "8000000 400000 500 1 1 1 1 1 sz=8",
         "orders_by_status": "8000000 400000 100000 150 1 1 1",
         "orders_by_currency": "8000000 400000 400000 8 1",
         "orders_by_customer": "8000000 8 1",
@@ -23,7 +24,9 @@ SQLITE_STATISTICS = {
     },
     "orders_product": {
         "sqlite_autoindex_orders_product_1": "40000 2000 1",
-        "products_by_shop": "40000 2000 1",
+        "products_by_shop": "40000 2000 1 sz=2",
+        "products_by_name": "40000 2000 1",
+        "products_by_category": "40000 2000 50",
         "products_by_change": "40000 2000 10",
     },
 }

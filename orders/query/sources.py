@@ -83,7 +83,9 @@ def _with_customers(filters: list[Condition], read: Collection[Entity]) -> str:
 
 def _with_products(filters: list[Condition], read: Collection[Entity]) -> str:
     if PRODUCT in read or _on(filters, {PRODUCT}):
-        return f" {_join(filters, {PRODUCT})} orders_product p ON p.id = l.product_id AND p.shop_id = o.shop_id"
+        return (
+            f" {_join(filters, {PRODUCT})} orders_product p ON p.id = l.product_id AND p.shop_id = o.shop_id"
+        )
     return ""
 
 
@@ -97,7 +99,11 @@ def view_source(sql: Expressions, filters: list[Condition]) -> Source:
     source = Source(sql, f"{sql.visible(OrderView)} v", ids, LINE, VIEW_NAMES).where(filters)
     on_products = _on(filters, {PRODUCT})
     # Walking back from the newest order soon finds what sells often, but reads the whole shop for the rest.
-    if _join(filters, {PRODUCT}) == "JOIN" and not _leaves_few_orders(sql, filters) and _rarely_sold(sql, on_products):
+    if (
+        _join(filters, {PRODUCT}) == "JOIN"
+        and not _leaves_few_orders(sql, filters)
+        and _rarely_sold(sql, on_products)
+    ):
         source.conditions.append(f"v.order_pk IN (SELECT l.order_id {sales_source(sql, on_products)})")
     return source
 

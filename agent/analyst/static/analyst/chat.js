@@ -1,34 +1,24 @@
 // Sends a question and shows the answer as it is written. The finished answer is drawn by the server.
+import { Refused, accepted, csrfToken, follow, readEvents } from "../chat/events.js";
+
+const API = "/api/agent/conversations";
 const form = document.querySelector("#analyst-ask");
-const { question, csrfmiddlewaretoken: csrf } = form.elements;
+const { question } = form.elements;
 const [asked, draft, progress, problem] = ["asked", "draft", "progress", "problem"].map((name) =>
   document.querySelector(`#analyst-${name}`),
 );
 const words = form.dataset;
 let id = words.conversation;
 
-async function post(path, body) {
-  const response = await fetch(`/api/agent/conversations${path}`, {
-    method: "POST",
-    headers: { "Content-Type": "application/json", "X-CSRFToken": csrf.value },
-    body: JSON.stringify(body),
-  });
-  const answer = await response.json();
-  if (!response.ok) throw new Error(answer.detail, { cause: "refused" });
-  return answer;
+function post(path, body) {
+  const headers = { Accept: "text/event-stream", "Content-Type": "application/json", "X-CSRFToken": csrfToken() };
+  return fetch(API + path, { method: "POST", headers, body: JSON.stringify(body) }).then(accepted);
 }
 
-function listen(onState) {
-  const events = new EventSource(`/api/agent/conversations/${id}/events`);
-  const on = (name, handle) => events.addEventListener(name, (event) => handle(JSON.parse(event.data)));
-  on("state", onState);
-  on("delta", ({ text }) => (draft.textContent += text));
-  on("reset", () => (draft.textContent = ""));
-  on("tool", () => {
-    draft.textContent = "";
-    progress.textContent = words.querying;
-  });
-  return events;
+function show(event) {
+  if (event.type === "delta") draft.textContent += event.text;
+  if (event.type === "reset" || event.type === "tool") draft.textContent = "";
+  if (event.type === "tool") progress.textContent = words.querying;
 }
 
 function setBusy(busy) {
@@ -47,24 +37,20 @@ async function redraw() {
 }
 
 async function ask(content) {
-  let events;
   setBusy(true);
   problem.hidden = true;
   asked.textContent = content;
   question.value = "";
   try {
-    id ||= (await post("", {})).id;
+    id ||= (await (await post("", {})).json()).id;
     history.replaceState(null, "", `${words.home}${id}/`);
-    // Listen first, or the opening words would be missed.
-    await new Promise((ready) => (events = listen(ready)).addEventListener("error", ready));
-    await post(`/${id}/messages`, { content });
+    for await (const event of readEvents(await post(`/${id}/messages`, { content }))) show(event);
     await redraw();
   } catch (error) {
-    problem.textContent = error.cause === "refused" ? error.message : words.unreachable;
+    problem.textContent = (error instanceof Refused && error.message) || words.unreachable;
     problem.hidden = false;
     question.value ||= content;
   } finally {
-    events?.close();
     asked.textContent = "";
     setBusy(false);
     question.focus({ preventScroll: true });
@@ -90,9 +76,9 @@ for (const example of document.querySelectorAll("[data-example]")) {
 // The page was opened while an answer was under way.
 if ("running" in words) {
   setBusy(true);
-  const events = listen(({ running }) => {
-    if (running) return;
-    events.close();
-    redraw().finally(() => setBusy(false));
-  });
+  const answered = new AbortController();
+  const onEvent = (event) => (event.type === "state" && !event.running ? answered.abort() : show(event));
+  await follow(`${API}/${id}/events`, { signal: answered.signal, onEvent, onConnection() {} });
+  await redraw();
+  setBusy(false);
 }
