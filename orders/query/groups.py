@@ -148,7 +148,7 @@ class Grouping:
         keys = [term.column for term in self.keys if term != CURRENCY]
         owners = {column.entity for column in keys}
         entities = self._entities(aggregates)
-        if owners == {PRODUCT} or entities == {LINE} and not keys:
+        if owners == {PRODUCT} or (entities == {LINE} and not keys):
             by, alias, joined = "product_id", "l", " LEFT JOIN orders_product p ON p.id = l.product_id"
         elif owners == {CUSTOMER}:
             by, alias, joined = "customer_id", "o", " LEFT JOIN orders_customer c ON c.id = o.customer_id"

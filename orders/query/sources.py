@@ -76,8 +76,10 @@ def _join(filters: list[Condition], entities: Collection[Entity], required: bool
 
 
 def _with_customers(filters: list[Condition], read: Collection[Entity]) -> str:
+    """The shops are always equal. Saying so lets a filter use the indexes that lead with the shop."""
     if CUSTOMER in read or _on(filters, {CUSTOMER}):
-        return f" {_join(filters, {CUSTOMER})} orders_customer c ON c.id = o.customer_id AND c.shop_id = o.shop_id"
+        join = _join(filters, {CUSTOMER})
+        return f" {join} orders_customer c ON c.id = o.customer_id AND c.shop_id = o.shop_id"
     return ""
 
 
@@ -98,7 +100,7 @@ def view_source(sql: Expressions, filters: list[Condition]) -> Source:
     }
     source = Source(sql, f"{sql.visible(OrderView)} v", ids, LINE, VIEW_NAMES).where(filters)
     on_products = _on(filters, {PRODUCT})
-    # Walking back from the newest order soon finds what sells often, but reads the whole shop for the rest.
+    # Walking back from the newest order soon finds a best seller, but reads the whole shop for a rarity.
     if (
         _join(filters, {PRODUCT}) == "JOIN"
         and not _leaves_few_orders(sql, filters)

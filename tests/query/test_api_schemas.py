@@ -45,7 +45,7 @@ def exercise(operation, headers, real_ids):
 @pytest.mark.parametrize("api", ["v1", "agent"])
 def test_no_call_gets_a_server_error_or_an_answer_outside_the_schema(live, llm, book, owner, ada, api):
     details = RefundInput(order_number="1001", amount="200", reason="damaged")
-    refund, _duplicate = submit_refund(actor=as_customer(ada), details=details, key_scope="schema")
+    refund, _duplicate = submit_refund(actor=as_customer(ada), details=details, channel="api")
     real_ids = {
         "order_id": "1001",
         "customer_id": ada.code,
