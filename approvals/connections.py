@@ -16,6 +16,7 @@ from approvals.gateways import MANUAL, SANDBOX, gateway_class, gateway_for
 from approvals.models import Payout, RefundRequest, RefundStatus, SandboxEntry
 from approvals.policy import lock_policy
 from approvals.terms import current_gateway, what_changed
+from orders.models import Order
 from orders.shops import audit
 from orders.shops.actor import OWNERS, Actor, ActorKind
 from orders.shops.errors import Conflict, Forbidden, Invalid
@@ -120,10 +121,14 @@ def _void_sandbox(actor: Actor) -> None:
     tried = RefundRequest.objects.filter(
         shop=actor.shop, gateway=SANDBOX, status__in=[RefundStatus.PAID, RefundStatus.FAILED]
     )
-    for refund in map(lifecycle.lock_refund, tried.order_by("order_id")):
+    for refund in map(lifecycle.lock_refund, tried.order_by("order_id", "-payout__sent_at")):
         refund.rejection_reason = _("This was a trial, and no money moved.")
         if refund.status == RefundStatus.PAID:
+            figure = refund.order.refunded_minor
             settlement.mark_failed(refund, actor, refund.rejection_reason, quietly=True, voided=True)
+            if figure > refund.payout.refunded_before_minor + refund.amount_minor:
+                # An import has raised it since, and no store ever saw this payment, so all of it is real.
+                Order.objects.filter(pk=refund.order_id).update(refunded_minor=figure)
         lifecycle.move(refund, RefundStatus.CLOSED, actor, voided=True)
     SandboxEntry.objects.filter(shop=actor.shop, voided_at=None).update(voided_at=timezone.now())
 

@@ -50,11 +50,10 @@ def apply_outcome(seen: RefundRequest, outcome: Outcome) -> None:
 
 
 def come_back_later(refund: RefundRequest) -> None:
-    """The gap doubles with each turn. A payout that has not been sent is never left for long."""
-    payout = refund.payout
-    gap = timedelta(seconds=min(settings.SWEEP_SECONDS, 15) * 2 ** min(max(payout.turn - 1, 0), 20))
-    longest = timedelta(seconds=30) if payout.state == PayoutState.QUEUED else PATIENCE
-    payout.due_at = timezone.now() + min(gap, longest)
+    """Wait as long again as it has taken so far. A payout that has not been sent is never left for long."""
+    payout, now = refund.payout, timezone.now()
+    gap = max(now - (payout.sent_at or payout.created_at), timedelta(seconds=settings.SWEEP_SECONDS))
+    payout.due_at = now + min(gap, PATIENCE if payout.sent_at else timedelta(seconds=20))
     if payout.state == PayoutState.SENT:
         payout.state = PayoutState.UNKNOWN
     payout.save()

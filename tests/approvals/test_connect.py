@@ -11,7 +11,7 @@ from approvals.models import MoneyEvent, SandboxEntry
 from approvals.terms import current_gateway
 from orders.shops.errors import Forbidden
 from orders.shops.models import AuditEntry, Connection
-from tests.approvals.steps import approve, ask, fresh, sweep
+from tests.approvals.steps import approve, ask, change, fresh, sweep
 from tests.fakes.stripe import FakeStripe
 from tests.fakes.webhook import FakeReceiver
 
@@ -98,3 +98,13 @@ def test_going_live_voids_the_sandbox_and_reissues_what_is_waiting(order, sandbo
         successor = approve(fresh(waiting).successor, reviewer)
     assert receiver.ledger() == [(str(successor.pk), "1001", 6000)]
     assert successor.created_at == waiting.created_at
+
+
+def test_going_live_keeps_what_the_store_really_refunded(order, sandbox, reviewer):
+    ask(order, 20)
+    change(order, refunded_minor=3000)
+    approve(ask(order, 10), reviewer)
+
+    connect("manual")
+
+    assert refundable_minor(order) == 7000

@@ -184,6 +184,19 @@ def test_nothing_is_sent_or_resent_while_payouts_are_paused(shop, order, bob, re
     assert MoneyEvent.objects.count() == 3
 
 
+def test_a_long_wait_before_sending_does_not_delay_the_first_retry(shop, order, receiver, reviewer):
+    change(shop, payouts_paused_at=timezone.now())
+    refund = approve(ask(order, 20), reviewer)
+    for _ in range(8):
+        sweep()
+    change(shop, payouts_paused_at=None)
+    receiver.faults.append("lose")
+
+    sweep()
+
+    assert fresh(refund).payout.due_at < timezone.now() + timedelta(seconds=30)
+
+
 def test_an_orders_payouts_go_one_at_a_time(order, receiver, reviewer):
     receiver.faults.append("drop")
     ask(order, 20)
