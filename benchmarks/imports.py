@@ -3,8 +3,9 @@
     python -m benchmarks.imports [--lines 1000000] [--rounds 1]
 
 The baseline reads the same file with `csv.reader` and fills the same tables and indexes with `executemany`,
-in one transaction, checking nothing. Each run has a new SQLite database. In a further run, a customer asks
-for refunds throughout the import, to show how long writes wait for the lock.
+in one transaction, checking nothing; once as SQLite comes, and once with the page cache that our import uses.
+Our time includes starting Django and indexing the products for search. Each run has a new SQLite database.
+In a further run, a customer asks for refunds throughout the import, to show how long writes wait for the lock.
 """
 
 import argparse
@@ -65,7 +66,7 @@ def write_orders(path, lines):
             written += len(items)
 
 
-def bare_import(home, path):
+def bare_import(home, path, cache_mb=2):
     def cents(text):
         return int(text.replace(".", ""))
 
@@ -76,8 +77,7 @@ def bare_import(home, path):
             rows.clear()
 
     database = sqlite3.connect(Path(home) / "countersign.sqlite3")
-    # Like the real import, it may keep index pages in memory.
-    database.execute("PRAGMA cache_size = -128000")
+    database.execute(f"PRAGMA cache_size = -{cache_mb}000")  # 2 is SQLite's default.
     people, products, orders, lines = [], [], [], []
     pending = [
         (
@@ -210,17 +210,20 @@ def main():
             shutil.rmtree(home, ignore_errors=True)
             return shutil.copytree(empty, home)
 
-        bare, ours = [], []
+        bare, tuned, ours = [], [], []
         for _round in range(options.rounds):
             bare.append(run(afresh(), *call(bare_import, home, path)))
             expected = contents(home)
+            tuned.append(run(afresh(), *call(bare_import, home, path, 64)))
             ours.append(run(afresh(), *importing))
             assert contents(home) == expected
         print(f"{options.lines:,} lines, {path.stat().st_size / 1e6:.0f} MB")
-        baseline, real = report("csv.reader and executemany", bare), report("import_orders", ours)
-        print(
-            f"{real[0] / baseline[0]:.2f} times the baseline ({real[1] / baseline[1]:.2f} in processor time)"
-        )
+        real = report("import_orders", ours)
+        for name, measured in (("csv.reader and executemany", bare), ("the same with a 64 MB cache", tuned)):
+            base = report(name, measured)
+            print(
+                f"  ours takes {real[0] / base[0]:.2f} times as long ({real[1] / base[1]:.2f} in processor time)"
+            )
         report("the same file again", [run(home, *importing)])
 
         customer = start(afresh(), *call(ask_for_refunds, stop))

@@ -1,10 +1,26 @@
 """The one place below the ORM. Building a model instance for each row would take most of an import's time."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Collection, Sequence
+from itertools import chain
 from typing import Any
 
 from django.db import connection
 from django.db.models import Model
+from django.db.models.expressions import RawSQL
+
+# Older builds of SQLite take no more values in one statement.
+MAX_SQLITE_VALUES = 999
+
+
+def among(values: Collection[str] | Collection[int]) -> Any:
+    """For `__in`: the values as one parameter, which the ORM would otherwise prepare one by one."""
+    if len(values) < 10:
+        return list(values)
+    if connection.vendor == "sqlite":
+        return RawSQL("SELECT value FROM json_each(%s)", [json.dumps(list(values))])
+    kind = "text" if isinstance(next(iter(values)), str) else "bigint"
+    return RawSQL(f"SELECT unnest(%s::{kind}[])", [list(values)])
 
 
 def reserve_ids(model: type[Model], count: int) -> Sequence[int]:
@@ -30,9 +46,11 @@ def insert(model: type[Model], columns: Sequence[str], rows: Sequence[Sequence[A
     table, names = model._meta.db_table, ", ".join(map(connection.ops.quote_name, columns))
     with connection.cursor() as cursor, connection.wrap_database_errors:
         if connection.vendor == "sqlite":
-            cursor.executemany(
-                f"INSERT INTO {table} ({names}) VALUES ({', '.join(['%s'] * len(columns))})", rows
-            )
+            step, marks = MAX_SQLITE_VALUES // len(columns), f"({', '.join('?' * len(columns))})"
+            for start in range(0, len(rows), step):
+                part = rows[start : start + step]
+                statement = f"INSERT OR FAIL INTO {table} ({names}) VALUES {', '.join([marks] * len(part))}"
+                connection.connection.execute(statement, list(chain.from_iterable(part)))
             return
         with cursor.copy(f"COPY {table} ({names}) FROM STDIN") as copy:
             for row in rows:

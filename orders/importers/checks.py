@@ -1,5 +1,7 @@
 """What no order book can hold, whichever source it comes from."""
 
+from operator import attrgetter
+
 from django.utils.translation import gettext as _
 
 from orders.importers.records import (
@@ -36,25 +38,36 @@ PRODUCT_TEXTS = {
 }
 
 
+_order_texts = attrgetter(*ORDER_TEXTS)
+
+
 def check_order(record: OrderRecord) -> None:
     if not record.number:
         raise Invalid(_("An order needs a number."))
-    _check_texts(record, ORDER_TEXTS, record.number)
-    amounts = [record.total_minor, record.paid_minor, record.refunded_minor, record.discount_minor]
+    # Nearly always all of its texts together are plain and short, and need not be looked at one by one.
+    together = "".join(filter(None, _order_texts(record)))
+    if (
+        not together.isprintable()
+        or len(together) > MAX_CODE_LENGTH
+        or max(len(record.number), len(record.status or "")) > MAX_NUMBER_LENGTH
+    ):
+        _check_texts(record, ORDER_TEXTS, record.number)
+    for amount in (record.total_minor, record.paid_minor, record.refunded_minor, record.discount_minor):
+        if amount and not 0 < amount < MAX_MINOR:
+            raise _out_of_range(record)
     for line in record.lines or ():
-        quantity, price = line.quantity or 0, line.unit_price_minor or 0
-        amounts += (
-            price,
-            quantity * price,
-            line.discount_minor,
-            -1 if not 0 <= quantity <= MAX_QUANTITY else 0,
-        )
-    said = list(filter(None, amounts))
-    if said and not (min(said) > 0 and max(said) < MAX_MINOR):
-        raise Invalid(
-            _("Order %(number)s has an amount or quantity that is negative or too large.")
-            % {"number": record.number}
-        )
+        quantity, price = line.quantity or 1, line.unit_price_minor or 0
+        if not (
+            0 < quantity <= MAX_QUANTITY and 0 <= quantity * price < MAX_MINOR and line.discount_minor >= 0
+        ):
+            raise _out_of_range(record)
+
+
+def _out_of_range(record: OrderRecord) -> Invalid:
+    return Invalid(
+        _("Order %(number)s has an amount or quantity that is negative or too large.")
+        % {"number": record.number}
+    )
 
 
 def check_product(record: ProductRecord) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from operator import attrgetter
+from typing import Protocol
 
 from django.db.models import OuterRef, ProtectedError, QuerySet, Subquery
 from django.utils.translation import gettext as _
@@ -44,6 +45,11 @@ class Person:
         return not self.email_key and self.code.startswith(GUEST)
 
 
+class Ownership(Protocol):
+    customer_id: int | None
+    customer_is_pinned: bool
+
+
 def usable_email(email: str | None) -> str:
     key = email_key(email) if email else ""
     return key if "@" in key[1:-1] else ""
@@ -74,14 +80,14 @@ class People:
             {code for _email, code in identities} - {""},
         )
         self.customers = Customer.objects.filter(shop=shop)
-        self._load(self.customers.filter(email_key__in=emails).exclude(email_key=""))
-        self._load(self.customers.filter(code_key__in=codes - self.by_code.keys()))
+        self._load(self.customers.filter(email_key__in=bulk.among(emails)).exclude(email_key=""))
+        self._load(self.customers.filter(code_key__in=bulk.among(codes - self.by_code.keys())))
         # Read after the locks, so that an erasure either shows here or waits for this batch.
         self.erased = self._erased(emails - self.by_email.keys(), codes)
         self.load_ids({*owner_ids, *self.erased.values()})
 
     def load_ids(self, ids: set[int]) -> None:
-        self._load(Customer.objects.filter(pk__in=ids - self.by_id.keys()))
+        self._load(Customer.objects.filter(pk__in=bulk.among(ids - self.by_id.keys())))
 
     def _load(self, customers: QuerySet[Customer]) -> None:
         for row in customers.select_for_update(no_key=True).values_list("id", *COLUMNS, "erased_at"):
@@ -96,11 +102,16 @@ class People:
             return {}
         digests = {ErasedIdentity.digest_of(email=email): (email, "") for email in emails}
         digests |= {ErasedIdentity.digest_of(code=code): ("", code) for code in codes}
-        found = identities.filter(digest__in=digests).values_list("digest", "customer_id")
+        found = identities.filter(digest__in=bulk.among(digests)).values_list("digest", "customer_id")
         return {digests[digest]: customer_id for digest, customer_id in found}
 
     def owner_of(
-        self, record: OrderRecord, key: str, identity: tuple[str, str], order: Order | None, report: Report
+        self,
+        record: OrderRecord,
+        key: str,
+        identity: tuple[str, str],
+        order: Ownership | None,
+        report: Report,
     ) -> Person | None:
         current = self.by_id[order.customer_id] if order and order.customer_id else None
         if (order and order.customer_is_pinned) or (current and current.erased_at):
@@ -194,7 +205,9 @@ class People:
 
     def _name_the_unnumbered(self) -> None:
         unnumbered = {fold(person.code): person for person in self.added if not person.code_key}
-        taken = set(self.customers.filter(code_key__in=unnumbered).values_list("code_key", flat=True))
+        taken = set(
+            self.customers.filter(code_key__in=bulk.among(unnumbered)).values_list("code_key", flat=True)
+        )
         for key, person in unnumbered.items():
             if key in taken or key in self.by_code:
                 person.code += f"-{secrets.token_hex(4)}"

@@ -28,10 +28,13 @@ def net_value(lines: Sequence[Line], stated_discount: int | None = None) -> int:
 
 
 def with_discounts_shared(lines: list[Line], stated: int | None, total: int) -> list[Line]:
-    values, own = list_values(lines), [line[3] for line in lines]
-    if not stated and sum(values) <= total and not any(own):
+    worth = discounted = 0
+    for _product, quantity, price, discount in lines:
+        worth += (quantity or 0) * (price or 0)
+        discounted += discount
+    if worth <= total and not (stated or discounted):
         return lines
-    shares = share_discounts(values, own, stated=stated or 0, total=total)
+    shares = share_discounts(list_values(lines), [line[3] for line in lines], stated=stated or 0, total=total)
     return [(line[0], line[1], line[2], share) for line, share in zip(lines, shares, strict=True)]
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
+from operator import attrgetter
 
 from django.utils import timezone
 
@@ -19,6 +20,8 @@ Mention = tuple[str | None, str | None, str | None]
 CHANGING_COLUMNS = ("name", "name_key", "category", "category_key", "description", "updated_at")
 MAX_REMEMBERED = 200_000
 
+_mention = attrgetter("code", "name", "category")
+
 
 def code_of(record: ProductRecord) -> str:
     """A product with no id of its own goes by its name."""
@@ -34,13 +37,18 @@ class Catalogue:
         self.ids: dict[Mention, int | None] = {}
         self.changed = False
 
-    def learn(self, mentions: Iterable[Mention]) -> None:
-        """Put these in `ids`. An order keeps the name of its day, so it only fills a product's gaps."""
+    def unknown_among(self, products: Iterable[ProductRecord]) -> list[Mention]:
         if len(self.ids) > MAX_REMEMBERED:
             self.ids.clear()
-        new = [mention for mention in mentions if mention not in self.ids]
-        products = self.save([ProductRecord(*mention) for mention in new], Report(), overwrite=False)
-        self.ids.update(zip(new, (product.pk if product else None for product in products), strict=True))
+        return [mention for mention in dict.fromkeys(map(_mention, products)) if mention not in self.ids]
+
+    def learn(self, mentions: list[Mention]) -> None:
+        """An order keeps the name of its day, so it only fills a product's gaps."""
+        products = self.save([ProductRecord(*mention) for mention in mentions], Report(), overwrite=False)
+        self.ids.update(zip(mentions, (product.pk if product else None for product in products), strict=True))
+
+    def id_of(self, product: ProductRecord) -> int | None:
+        return self.ids[_mention(product)]
 
     def save(self, records: list[ProductRecord], report: Report, *, overwrite: bool) -> list[Product | None]:
         for record in records:
@@ -66,14 +74,16 @@ class Catalogue:
 
     def _known(self, records: list[ProductRecord], keys: list[str]) -> dict[str, Product]:
         products = Product.objects.filter(shop=self.shop)
-        by_key = {product.code_key: product for product in products.filter(code_key__in=set(keys))}
+        by_key = {
+            product.code_key: product for product in products.filter(code_key__in=bulk.among(set(keys)))
+        }
         names = {
             fold(record.name): key
             for record, key in zip(records, keys, strict=True)
             if record.name and not record.code and key not in by_key
         }
         by_id = {product.pk: product for product in by_key.values()}
-        for product in products.filter(name_key__in=names).order_by("id"):
+        for product in products.filter(name_key__in=bulk.among(names)).order_by("id"):
             by_key.setdefault(names[product.name_key], by_id.get(product.pk, product))
         return by_key
 

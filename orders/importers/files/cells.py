@@ -21,7 +21,7 @@ from orders.importers.records import MAX_QUANTITY
 from orders.shops.money import MAX_AMOUNT, decimals
 from orders.shops.text import fold
 
-MAX_REMEMBERED = 50_000
+MAX_REMEMBERED = 10_000
 NUMBER_KINDS = (Kind.MONEY, Kind.PRICE, Kind.QUANTITY)
 _NOTHING = frozenset({"", "-", "–", "—", "NULL", "null", r"\N"})
 _INVISIBLE = " \t\r\n\xa0\u200b\u200e\u200f\u202f\u3000\ufeff"

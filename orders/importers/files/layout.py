@@ -131,7 +131,7 @@ class Layout(Generic[AnyFormat]):
                 self.tick(row_number)
             if not (row and row[0].strip()) and not "".join(row).strip():
                 continue
-            if row[1:2] == header[1:2] and [cell.lstrip("\ufeff") for cell in row] == header:
+            if row[-1] == header[-1] and [cell.lstrip("\ufeff") for cell in row] == header:
                 continue  # Two exports were joined.
             if len(row) < width:
                 if len(row) < len(header) and any(header[len(row) :]):

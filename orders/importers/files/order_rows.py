@@ -93,7 +93,7 @@ class OrderRows:
             raise BadFile(
                 f"{place(self.layout, rows[0][0], 'amount_paid', '')} {_('the amount is negative.')}"
             )
-        name = said("customer_name") or " ".join(filter(None, (said("first_name"), said("last_name"))))
+        name = said("customer_name") or f"{said('first_name') or ''} {said('last_name') or ''}".strip()
         record = OrderRecord(
             number, values["order_date"], currency, total, said("status"), paid,
             refunded or (said_refunded and abs(said_refunded)), said("customer_id"), name or None, said("email"),
@@ -168,9 +168,10 @@ class OrderRows:
     def _items(self, rows: list[NumberedRow], columns: list[Any], number: str) -> Items:
         items = Items()
         quantities, prices, totals, discounts = columns[3:]
+        unpack, item_of, known_product = self.unpack, self.item_of, self.products.get
         for row_number, row in rows:
-            for item in self.unpack(row) if self.unpack else (self.item_of(row),):
-                product = self.products.get(item[:3]) or self._product(item[:3], columns)
+            for item in unpack(row) if unpack else (item_of(row),):
+                product = known_product(item[:3]) or self._product(item[:3], columns)
                 quantity, price, total = quantities[item[3]], prices[item[4]], totals[item[5]]
                 discount = abs(discounts[item[6]] or 0)
                 is_plain = total is None and type(quantity) is int and type(price) is int

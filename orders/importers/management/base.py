@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 from django.utils.translation import gettext as _
 
+from orders.importers.batches import process_to_itself
 from orders.importers.files.layout import Options
 from orders.importers.files.problems import BadFile, MissingColumns, Question
 from orders.importers.files.source import Source
@@ -51,7 +52,11 @@ class ImportCommand(Command):
         try:
             if not path.is_file():
                 raise Invalid(_("There is no file at %(path)s.") % {"path": path})
-            with path.open("rb") as file, self.source(actor, file, options, self.show_row) as source:
+            with (
+                process_to_itself(),
+                path.open("rb") as file,
+                self.source(actor, file, options, self.show_row) as source,
+            ):
                 summary = source.check()
                 self.clear_progress()
                 self.describe(source, summary)

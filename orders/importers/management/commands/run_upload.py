@@ -3,6 +3,7 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
+from orders.importers.batches import process_to_itself
 from orders.importers.jobs import run_claimed
 
 
@@ -15,4 +16,5 @@ class Command(BaseCommand):
         parser.add_argument("turn", type=int)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        run_claimed(options["upload"], options["turn"])
+        with process_to_itself():
+            run_claimed(options["upload"], options["turn"])
