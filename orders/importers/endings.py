@@ -2,11 +2,13 @@
 
 from datetime import timedelta
 
+from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from orders.importers.models import ENDED, WORKING, Upload, UploadChunk, UploadState
+from orders.shops.models import Shop
 
 KEEP_FILES_FOR = timedelta(days=1)
 
@@ -29,6 +31,13 @@ def expire_uploads() -> None:
     if abandoned.exists():
         mark_stopped(abandoned, _("It was not confirmed within a day."))
     delete_ended_files()
+
+
+def discard_waiting_uploads(shop: Shop) -> None:
+    """For an erasure. An import that is under way goes on: it respects the erasure, and then deletes its file."""
+    waiting = Upload.objects.filter(shop=shop).exclude(state=UploadState.IMPORTING)
+    mark_stopped(waiting, _("It was discarded when a customer was erased."))
+    transaction.on_commit(delete_ended_files)
 
 
 def delete_ended_files() -> None:

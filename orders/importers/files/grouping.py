@@ -44,10 +44,12 @@ def runs(layout: Layout[Any], numbers: Column, summary: Summary, problems: list[
         except BadValue as error:
             problems.append(f"{place(layout, row_number, 'order_id', cell)} {error}.")
             continue
-        if own_key != key and not any(map(str.isdigit, row[date_at])):
+        if (own_key != key or not own_key) and not any(map(str.isdigit, row[date_at])):
             filled = [text for text in row if text.strip()]
             has_product = any(text.strip() and not TOTALS_ROW.fullmatch(text) for text in product_of(row))
-            is_label = TOTALS_ROW.fullmatch(filled[0]) or (len(filled) == 1 and " " in filled[0].strip())
+            is_label = TOTALS_ROW.fullmatch(filled[0]) or (
+                len(filled) == 1 and not re.fullmatch(r"\S*\d\S*", filled[0].strip())
+            )
             if (is_label and filled[0] is cell) or (not own_key and not has_product):
                 summary.left_out.add(_("Rows that hold a total or a note, not an order"), str(row_number))
                 continue

@@ -134,7 +134,7 @@ class Layout(Generic[AnyFormat]):
             if row[-1] == header[-1] and [cell.lstrip("\ufeff") for cell in row] == header:
                 continue  # Two exports were joined.
             if len(row) < width:
-                if len(row) < len(header) and any(header[len(row) :]):
+                if 1 < len(row) < len(header) and any(header[len(row) :]):
                     short_rows, short_row = short_rows + 1, row_number
                 row += [""] * (width - len(row))
             elif len(row) > width and "".join(row[width:]).strip():

@@ -28,6 +28,7 @@ SHARED_SIGNS = {
 _SHAPE = re.compile(r"([^\d.,]*(?:(?<=[a-z])\.)?[^\d.,]*)([\d.,](?:[\d.,' ’]*\d)?)([^\d]*)")
 _GROUPED = re.compile(r"\d*|[1-9]\d{0,2}(?:_\d{3})+|[1-9]\d?(?:_\d\d)+_\d{3}")  # The last is India's way.
 _EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_EXPONENT = re.compile(r"-?\d([.,]\d+)?[eE][-+]?\d\d?")
 _COUNTING_WORDS = {"x", "×", "pc", "pcs", "ea", "unit", "units", "item", "items"}
 
 
@@ -83,8 +84,10 @@ def decimal_mark_shown(digits: str) -> str | None:
 
 def read_number(text: str, told: str, settle: Callable[[str], str]) -> tuple[Decimal, str]:
     """The value and its sign or word. `settle` gives the decimal mark when neither `told` nor the text does."""
-    if type(text) is StoredNumber and re.fullmatch(r"-?\d+(\.\d+)?(e[-+]\d+)?", text):
+    if type(text) is StoredNumber and re.fullmatch(r"-?\d+(\.\d+)?", text):
         return Decimal(text), ""
+    if _EXPONENT.fullmatch(text):
+        return Decimal(text.replace(",", ".")), ""
     written = take_apart(text)
     if written is None:
         raise BadValue(_("is not a number"))

@@ -1,3 +1,4 @@
+import re
 from collections.abc import Callable, Iterable, Iterator
 from datetime import date
 from typing import Any
@@ -91,6 +92,10 @@ class OrderFile(Source):
         sums.refunded_minor += refunded
         summary.records += 1
         summary.lines += len(lines)
+        if "." in record.number and re.fullmatch(r"[1-9]\d{0,2}(\.\d{3})+", record.number):
+            summary.notes.add(
+                _("Order numbers kept with a point that a spreadsheet may have added"), record.number
+            )
         if paid > total or refunded > paid:
             summary.notes.add(
                 _("Orders with more paid than their total, or more refunded than paid"), record.number

@@ -24,6 +24,10 @@ PAYMENT_FIELDS = frozenset({"payment_status", "amount_outstanding", "cancelled_a
 MAX_REMEMBERED_PRODUCTS = 100_000
 
 
+def _gist(value: object) -> list[str]:
+    return fold(str(value)).rstrip(".").split()
+
+
 class Items:
     """An order's lines, and what they add up to."""
 
@@ -139,7 +143,7 @@ class OrderRows:
                     continue
                 if values[name] is None:
                     values[name] = value
-                elif fold(str(value)) != fold(str(values[name])):
+                elif _gist(value) != _gist(values[name]):
                     raise self._disagreement(rows, name, column, row_number, cell, values["order_id"])
         return values
 

@@ -49,9 +49,10 @@ class ProductFile(Source):
             columns[-1][0].clear()  # Descriptions are long, and do not repeat.
             if record is None:
                 continue
-            if not (key := fold(code_of(record))):
+            key = fold(code_of(record))
+            if not (key and (record.name or record.category or record.description)):
                 if note:
-                    self.summary.left_out.add(_("Rows with neither a product id nor a name"), str(row_number))
+                    self.summary.left_out.add(_("Rows that describe no product"), str(row_number))
                 continue
             content = hash(astuple(record)[1:])
             first_row, first_content = seen.setdefault(key, (row_number, content))

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 import zipfile
 import zlib
@@ -20,7 +21,7 @@ MAX_FILE_BYTES = 500 * MEGABYTE
 # A workbook is read into memory whole, at about 100 bytes a cell.
 MAX_WORKBOOK_CELLS = 10_000_000
 MAX_LINE_LENGTH = 5 * MEGABYTE
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+ENCODINGS = {"utf_16": "utf_16", "utf_8": "utf_8_sig", "cp1252": "cp1252"}
 SEPARATORS = ",;\t|"
 BLOCK = 1 << 20
 
@@ -97,10 +98,13 @@ def _encoding(file: IO[bytes]) -> str:
     blocks = iter(lambda: file.read(BLOCK) + file.readline(BLOCK), b"")
     sample = next((block for block in blocks if not block.isascii()), b"plain")
     sample += b"\0" * (len(sample) % 2 if sample.startswith(b"\xff\xfe") else 0)
-    found = from_bytes(sample, cp_isolation=ENCODINGS, threshold=1, preemptive_behaviour=False).best()
+    # Any bytes pass for Windows-1252, and short texts fool the library's ranking, so ours decides.
+    fitting = from_bytes(sample, cp_isolation=list(ENCODINGS), threshold=math.inf, preemptive_behaviour=False)
+    names = {name for match in fitting for name in match.could_be_from_charset}
+    found = next((codec for name, codec in ENCODINGS.items() if name in names), None)
     if found is None or sample.startswith((b"%PDF", b"\x1f\x8b", b"\x89PNG", b"\xff\xd8")):
         raise BadFile(_("This is not a CSV or xlsx file in UTF-8, UTF-16 or Windows-1252."))
-    return {"utf_8": "utf_8_sig"}.get(found.encoding, found.encoding)
+    return found
 
 
 def _text_rows(source: IO[bytes], encoding: str, separator: str) -> Iterator[Row]:
