@@ -13,7 +13,7 @@ from orders.shops.models import Shop
 LONGEST_POLL_SECONDS = 0.1
 # Each commit rewrites the same index pages. These keep them in memory, and copy them out of the log rarely.
 # The log is still written in order, so a power cut can lose the last batches but never half of one.
-BULK_SETTINGS = {"cache_size": -64_000, "wal_autocheckpoint": 50_000, "synchronous": 1}
+BULK_SETTINGS = {"cache_size": -64_000, "wal_autocheckpoint": 50_000, "synchronous": 1, "mmap_size": 0}
 
 
 class Turns:

@@ -27,6 +27,7 @@ from orders.signals import catalogue_changed
 BATCH_ROWS = 30_000
 BATCH_PRODUCTS = 500
 ANALYZE_AFTER = 1_000
+TABLES = (Customer, Product, Order, OrderLine)
 
 Progress = Callable[[Report], None]
 
@@ -47,6 +48,7 @@ def save_orders(
     """
     actor.require_scope(Scope.IMPORT)
     report, catalogue, turns = Report(), Catalogue(actor.shop), Turns(actor.shop, dry_run=dry_run)
+    analyzed_at = 0
     for records_by_key in _batches(records):
         batch, before = (
             OrderBatch(actor.shop, _drafts(records_by_key, catalogue, turns), report),
@@ -61,13 +63,17 @@ def save_orders(
                 report,
                 batch.changed_order if len(records_by_key) == 1 else None,
             )
+        # The import's own look-ups would otherwise be planned for the tables as they were.
+        if not dry_run and report.added >= max(ANALYZE_AFTER, analyzed_at * 8):
+            bulk.refresh_statistics(*TABLES)
+            analyzed_at = report.added
         if progress:
             progress(report)
     if not dry_run:
         if marks_fresh:
             mark_fresh(actor.shop)
-        if report.added + report.updated >= ANALYZE_AFTER:
-            bulk.refresh_statistics(Customer, Product, Order, OrderLine)
+        if report.added + report.updated >= analyzed_at + ANALYZE_AFTER:
+            bulk.refresh_statistics(*TABLES)
         _announce(catalogue, wait=wait)
     return report
 
