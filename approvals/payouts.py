@@ -66,9 +66,12 @@ def payment_of(refund: RefundRequest) -> Payment:
 
 
 def _start(taken: RefundRequest, gateway: Gateway) -> None:
-    prepared = None if _must_wait(taken) else _prepare(taken, gateway)
+    books = _books(taken)
+    prepared = None if _must_wait(taken) else _prepare(taken, gateway, books)
     with transaction.atomic():
         refund = _still_ours(taken)
+        if refund and _books(refund) != books:
+            prepared = None  # Another payout or an import came between, so what was read is out of date.
         if not refund or not (cleared := _clear_to_send(refund, prepared)):
             return
         payout = refund.payout
@@ -134,16 +137,19 @@ def _clear_to_resend(refund: RefundRequest, gateway: Gateway) -> bool:
     return False
 
 
-def _prepare(refund: RefundRequest, gateway: Gateway) -> Prepared | NeedsReview | Unavailable:
+def _books(refund: RefundRequest) -> Books:
     order = refund.order
     own = order.refunds.filter(gateway=refund.gateway, payout__state__in=[PayoutState.PAID, *IN_FLIGHT])
     amounts = dict(own.values_list("pk", "amount_minor"))
-    books = Books(
+    return Books(
         total_minor=order.total_minor,
         paid_minor=order.paid_minor,
         own_refund_ids=frozenset(map(str, amounts)),
         refunded_elsewhere_minor=max(order.all_refunded_minor - sum(amounts.values()), 0),
     )
+
+
+def _prepare(refund: RefundRequest, gateway: Gateway, books: Books) -> Prepared | NeedsReview | Unavailable:
     try:
         return gateway.prepare(payment_of(refund), books)
     except NeedsReview as obstacle:

@@ -105,7 +105,9 @@ class Drill:
             "doubled": [
                 id for id, times in Counter(paid[0] for paid in theirs.elements()).items() if times > 1
             ],
-            "lost": [paid[0] for paid in asked - ours.keys() if paid[0] not in with_a_person],
+            "lost": [
+                books["stored"].get(id, id) for id, *_ in asked - ours.keys() if id not in with_a_person
+            ],
             "paid but not asked for": [paid[0] for paid in theirs.keys() - asked],
             "stored but not asked for": list(books["stored"].keys() - requested.keys()),
             "only in our ledger": [paid[0] for paid in ours - theirs],

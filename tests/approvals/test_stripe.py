@@ -11,6 +11,7 @@ from approvals.balance import refundable_minor
 from approvals.corrections import correct_order, settle_payout
 from approvals.decisions import reissue_refund, retry_refund
 from approvals.errors import AlreadyDecided, PaymentDisputed
+from approvals.gateways.stripe import StripeGateway
 from approvals.gateways.stripe_units import to_stripe_units
 from approvals.models import MoneyEvent, Payout
 from orders.shops.models import AuditEntry
@@ -194,6 +195,22 @@ def test_a_refund_that_the_order_does_not_show_holds_the_payout(order, stripe, o
 
     correct_order(order=order, actor=owner, refunded_minor=1000)
     assert approve(refund, owner).status == "paid"
+
+
+def test_our_own_refund_that_slips_in_during_the_check_is_not_taken_for_a_strangers(
+    order, stripe, reviewer, monkeypatch
+):
+    def prepare_slowly(*arguments):
+        monkeypatch.setattr(StripeGateway, "prepare", prepare)
+        approve(ask(order, 30), reviewer)
+        return prepare(*arguments)
+
+    prepare = StripeGateway.prepare
+    monkeypatch.setattr(StripeGateway, "prepare", prepare_slowly)
+    refund = ask(order, 20)
+    sweep()
+
+    assert (fresh(refund).status, [paid.amount_minor for paid in stripe.ledger()]) == ("paid", [3000, 2000])
 
 
 def test_a_refund_made_before_a_restore_is_adopted_not_sent(shop, order, stripe, reviewer):
