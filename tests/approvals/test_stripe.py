@@ -14,6 +14,7 @@ from approvals.errors import AlreadyDecided, PaymentDisputed
 from approvals.gateways.stripe import StripeGateway
 from approvals.gateways.stripe_units import to_stripe_units
 from approvals.models import MoneyEvent, Payout
+from approvals.tasks import pay_refund
 from orders.shops.models import AuditEntry
 from tests.approvals.steps import approve, ask, change, connect, fresh, submit, sweep
 from tests.factories import make_order, make_shop
@@ -202,7 +203,9 @@ def test_our_own_refund_that_slips_in_during_the_check_is_not_taken_for_a_strang
 ):
     def prepare_slowly(*arguments):
         monkeypatch.setattr(StripeGateway, "prepare", prepare)
-        approve(ask(order, 30), reviewer)
+        # With every other worker busy, nobody relieves this one when the other payout ends.
+        monkeypatch.setattr("approvals.lifecycle.wake_payout", lambda payout: None)
+        pay_refund(str(approve(ask(order, 30), reviewer).pk))
         return prepare(*arguments)
 
     prepare = StripeGateway.prepare
