@@ -5,7 +5,7 @@
 The baseline reads the same file with `csv.reader` and fills the same tables and indexes with `executemany`,
 in one transaction, checking nothing; once as SQLite comes, and once with the page cache that our import uses.
 Our time includes starting Django and indexing the products for search. Each run has a new SQLite database.
-In a further run, a customer asks for refunds throughout the import, to show how long writes wait for the lock.
+In a further run, a customer asks for refunds all through the import, to show how long writes wait.
 """
 
 import argparse
@@ -222,7 +222,7 @@ def main():
         for name, measured in (("csv.reader and executemany", bare), ("the same with a 64 MB cache", tuned)):
             base = report(name, measured)
             print(
-                f"  ours takes {real[0] / base[0]:.2f} times as long ({real[1] / base[1]:.2f} in processor time)"
+                f"  ours takes {real[0] / base[0]:.2f} times as long, {real[1] / base[1]:.2f} in processor time"
             )
         report("the same file again", [run(home, *importing)])
 
@@ -233,9 +233,7 @@ def main():
         waits = sorted(float(line) * 1000 for line in customer.stdout)
         assert customer.wait() == 0, "a refund request failed"
         median, high = statistics.median(waits), waits[len(waits) * 99 // 100]
-        print(
-            f"{len(waits)} refund requests: median {median:.0f} ms, 99% {high:.0f} ms, worst {waits[-1]:.0f} ms"
-        )
+        print(f"{len(waits)} refunds: median {median:.0f} ms, 99% {high:.0f} ms, worst {waits[-1]:.0f} ms")
 
 
 if __name__ == "__main__":

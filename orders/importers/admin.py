@@ -110,6 +110,8 @@ def _progress(upload: Upload) -> dict[str, object]:
         text = _("Saved %(records_done)s of %(records_in_all)s") % figures
     elif upload.records_done:
         text = _("Compared %(records_done)s of %(records_in_all)s with what is here") % figures
+    elif not upload.attempts:
+        text = _("Waiting to start")
     else:
         text = _("Checked %(rows_checked)s rows") % figures if upload.rows_checked else _("Reading the file")
     return {

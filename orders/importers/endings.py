@@ -34,7 +34,7 @@ def expire_uploads() -> None:
 
 
 def discard_waiting_uploads(shop: Shop) -> None:
-    """For an erasure. An import that is under way goes on: it respects the erasure, and then deletes its file."""
+    """For an erasure. An import under way goes on: it respects the erasure, then deletes its file."""
     waiting = Upload.objects.filter(shop=shop).exclude(state=UploadState.IMPORTING)
     mark_stopped(waiting, _("It was discarded when a customer was erased."))
     transaction.on_commit(delete_ended_files)

@@ -32,6 +32,7 @@ logger = logging.getLogger(__name__)
 
 SOURCES: dict[str, type[Source]] = {UploadKind.ORDERS: OrderFile, UploadKind.PRODUCTS: ProductFile}
 MAX_ATTEMPTS = 5
+MAX_AT_ONCE = 2  # Payouts need workers too.
 # Python runs one thread at a time, so a long job inside the web process would slow every chat.
 OWN_PROCESS_ABOVE_BYTES = 1_000_000
 PROGRESS_SECONDS = 0.5
@@ -46,6 +47,8 @@ def due_uploads() -> QuerySet[Upload]:
 
 
 def claim_and_run(upload_id: str) -> None:
+    if Upload.objects.filter(state__in=WORKING, leased_until__gt=timezone.now()).count() >= MAX_AT_ONCE:
+        return  # The sweep comes back for it.
     for turn, size in due_uploads().filter(pk=upload_id).values_list("turn", "size"):
         claim = {"turn": turn + 1, "attempts": F("attempts") + 1, "leased_until": _lease_end()}
         if not due_uploads().filter(pk=upload_id, turn=turn).update(**claim):
@@ -54,6 +57,8 @@ def claim_and_run(upload_id: str) -> None:
             run_claimed(upload_id, turn + 1)
         else:
             command = [sys.executable, "-m", "django", "run_upload", upload_id, str(turn + 1)]
+            if settings.DEMO:  # Its settings have already pointed the environment at the demo's data.
+                command += ["--settings", "config.settings.server"]
             subprocess.run(command, cwd=settings.PACKAGE.parent, stdin=subprocess.DEVNULL, check=True)
 
 

@@ -49,7 +49,8 @@ def draft_of(record: OrderRecord, said_lines: list[Line]) -> Draft:
     values = (
         record.date.isoformat(), meaning.status, record.currency, total, paid, refunded,
         1 if record.is_disputed else 0, record.payment_reference or "", record.store_id or "",
-        updated_at and connection.ops.adapt_datetimefield_value(updated_at), tracking, tracking and fold(tracking),
+        updated_at and connection.ops.adapt_datetimefield_value(updated_at),
+        tracking, tracking and fold(tracking),
     )  # fmt: skip
     lines = with_discounts_shared(said_lines, record.discount_minor, total)
     return Draft(record, identity_of(record), said_lines, values, lines)

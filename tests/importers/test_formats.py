@@ -65,17 +65,22 @@ WOOCOMMERCE = {
     "Order Refund Amount,Cart Discount Amount,SKU,Item Name,Quantity (- Refund),Item Cost\n"
     "A-7,Completed,2026-03-02 11:23,ada@example.com,54.00,4,6,M,Mug; big,2,9.50\n"
     "A-7,Completed,2026-03-02 11:23,ada@example.com,54.00,4,6,L,Lamp,1,30\n",
-    "WebToffee, packed": "order_id,order_number,order_date,status,order_total,refunded_total,billing_email,line_item_1,line_item_2\n"
-    "55,A-7,2026-03-02 11:23:00,completed,54,4,ada@example.com,name:Mug; big|product_id:3|sku:M|quantity:2|total:19.00|sub_total:20,"
+    "WebToffee, packed": "order_id,order_number,order_date,status,order_total,refunded_total,"
+    "billing_email,line_item_1,line_item_2\n"
+    "55,A-7,2026-03-02 11:23:00,completed,54,4,ada@example.com,"
+    "name:Mug; big|product_id:3|sku:M|quantity:2|total:19.00|sub_total:20,"
     "name:Lamp|product_id:4|sku:L|quantity:1|total:30.00\n",
     "WebToffee, side by side": "order_number,order_date,status,order_total,refunded_total,billing_first_name,"
     + ",".join(f"Product Item {n} {part}" for n in (1, 2, 3) for part in ("Name", "Quantity", "Total"))
     + "\nA-7,2026-03-02,wc-completed,54,4,Ada,Mug; big,2,19,Lamp,1,30,,,\n",
-    "SkyVerge": "order_id,order_number,order_number_formatted,order_date,status,order_total,refunded_total,line_items\n"
-    r"55,7,A-7,2026-03-02,completed,54,4,id:1|name:Mug\; big|quantity:2|total:19.00|meta:a=b;id:2|name:Lamp|quantity:1|total:30",
-    "one row for each item": "order_number,order_date,status,order_total,refunded_total,billing_first_name,item_name,item_quantity,item_total\n"
+    "SkyVerge": "order_id,order_number,order_number_formatted,order_date,status,order_total,"
+    "refunded_total,line_items\n"
+    r"55,7,A-7,2026-03-02,completed,54,4,"
+    r"id:1|name:Mug\; big|quantity:2|total:19.00|meta:a=b;id:2|name:Lamp|quantity:1|total:30",
+    "one row for each item": "order_number,order_date,status,order_total,refunded_total,billing_first_name,"
+    "item_name,item_quantity,item_total\n"
     "A-7,2026-03-02,completed,54,-4,Ada,Mug; big,2,19\nA-7,2026-03-02,completed,54,-4,Ada,Lamp,1,30\n",
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("export", WOOCOMMERCE)
@@ -125,11 +130,14 @@ def test_woocommerces_own_report_lists_refunds_as_rows(run_import):
 PRODUCTS = {
     "ours": "product_id,product_name,category,description\nM1,Mug - Blue,Kitchen,Tall & thin\n"
     "M1,Mug - Blue,Kitchen,Tall & thin\nEnd of list\n",
-    "workbook": workbook(Catalogue=[["SKU", "Title", "Type", "Details"], ["M1", "Mug - Blue", "Kitchen", "Tall & thin"]]),
+    "workbook": workbook(
+        Catalogue=[["SKU", "Title", "Type", "Details"], ["M1", "Mug - Blue", "Kitchen", "Tall & thin"]]
+    ),
     "shopify": "Handle,Title,Body (HTML),Type,Option1 Value,Variant SKU,Image Src\n"
     "mug,Mug,<p>Tall &amp;</p><p>thin</p>,Kitchen,Blue,M1,a.png\nmug,,,,,,b.png\n",
-    "woocommerce": 'ID,SKU,Name,Short description,Description,Categories\n3,M1,Mug - Blue,Tall & thin,,"Home > Kitchen, Gifts"\n',
-}  # fmt: skip
+    "woocommerce": "ID,SKU,Name,Short description,Description,Categories\n"
+    '3,M1,Mug - Blue,Tall & thin,,"Home > Kitchen, Gifts"\n',
+}
 
 
 @pytest.mark.parametrize("form", PRODUCTS)

@@ -19,7 +19,8 @@ rows = (f"{n // 3},2026-03-02,u{n // 30}@example.com,Item {n % 3},2.50,1" for n 
 data = "\\n".join(["order_id,order_date,email,product_name,unit_price,quantity", *rows]).encode()
 assert len(data) > jobs.OWN_PROCESS_ABOVE_BYTES
 uploads.wake = lambda *arguments: None
-upload = uploads.receive_upload(actor=owner, kind="orders", file=io.BytesIO(data), filename="a", size=len(data))
+file = io.BytesIO(data)
+upload = uploads.receive_upload(actor=owner, kind="orders", file=file, filename="a", size=len(data))
 Upload.objects.update(state="ready")
 upload.refresh_from_db()
 uploads.confirm_upload(actor=owner, upload=upload)

@@ -35,17 +35,25 @@ SAME_ORDERS = {
     "old mac": ORDERS.replace("\n", "\r"),
     "utf-16 with tabs": ORDERS.replace(",", "\t").encode("utf-16"),
     "german": "sep=;\n" + ORDERS.replace(",", ";").replace("1269.49", "1.269,49").replace(".25", ",25"),
-    "title, gaps and a total": f"Sales, March\nDate:,1 April\n\n{HEADER}\n,,,$\n" + "\n,,,\n".join(ROWS) + "\nTotal,,,1299.99\nMade by Ann",
-    "other header spellings": ORDERS.replace("order_id,order_date", " Order No. ,ORDER DATE").replace("total", "Total ($)"),
+    "title, gaps and a total": f"Sales, March\nDate:,1 April\n\n{HEADER}\n,,,$\n"
+    + "\n,,,\n".join(ROWS)
+    + "\nTotal,,,1299.99\nMade by Ann",
+    "other header spellings": ORDERS.replace("order_id,order_date", " Order No. ,ORDER DATE").replace(
+        "total", "Total ($)"
+    ),
     "two exports joined": "\n".join([HEADER, *ROWS[:2], "\ufeff" + HEADER, ROWS[2]]),
     "rows apart": "\n".join([HEADER, ROWS[0], ROWS[2], "#" + ROWS[1]]),
     "order on its first row only": "\n".join([HEADER, ROWS[0], ",,,,,,Television,1240.00,1", ROWS[2]]),
     "ids as a spreadsheet leaves them": ORDERS.replace("1001,", "1001.0,").replace("1002,", '"1,002",'),
-    "day first, shown by a later row": ORDERS.replace("2026-03-02", "02/03/2026").replace("2026-03-17", "17/03/2026"),
+    "day first, shown by a later row": ORDERS.replace("2026-03-02", "02/03/2026").replace(
+        "2026-03-17", "17/03/2026"
+    ),
     "thousands, shown by another row": ORDERS.replace("1240.00", '"1,240"'),
     "trailing separators": ORDERS.replace("\n", ",\n"),
-    "workbook": workbook(Notes=[["Read me"]], Orders=[["March"], [], *([None, *row] for row in [CELLS[0], *TYPED])]),
-}  # fmt: skip
+    "workbook": workbook(
+        Notes=[["Read me"]], Orders=[["March"], [], *([None, *row] for row in [CELLS[0], *TYPED])]
+    ),
+}
 
 
 @pytest.mark.parametrize("form", SAME_ORDERS)
@@ -97,7 +105,9 @@ BAD_FILES = {
     "“1.23457E\\+11” was damaged by a spreadsheet": ORDERS.replace("1002", "1.23457E+11"),
     "“0.505” has more decimals than USD": ORDERS.replace("pending,30.50", "pending,0.505"),
     "“€12.25” is not in USD": ORDERS.replace("12.25", "€12.25"),
-    "“1001”: rows 2 and 3 disagree in column “email”": ORDERS.replace("ada@example.com,T", "eve@example.com,T"),
+    "“1001”: rows 2 and 3 disagree in column “email”": ORDERS.replace(
+        "ada@example.com,T", "eve@example.com,T"
+    ),
     "rows 2 and 5 disagree in column “total”.*line_total": ORDERS + ROWS[0].replace("1269.49", "5"),
     "Row 4 has more cells than the header": ORDERS.replace("Lamp", "Lamp, red"),
     "Line 3 has a misplaced or unclosed quote": ORDERS.replace("Television", '"Television'),
@@ -105,7 +115,8 @@ BAD_FILES = {
     "has a NUL character": ORDERS.replace("Bob", "B\0b"),
     "is longer than 64 characters": ORDERS.replace("1002", "9" * 65),
     "Row 2: order “1” has no total": "order_id,order_date,unit_price,quantity\n1,2026-03-02,,2\n",
-    "price times quantity is too large": "order_id,order_date,unit_price,quantity\n1,2026-03-02,99999999999,999999999\n",
+    "price times quantity is too large": "order_id,order_date,unit_price,quantity\n"
+    "1,2026-03-02,99999999999,999999999\n",
     "(?s)recognised as: Order number.*“Ref”.*--map": ORDERS.replace("order_id", "Ref"),
     "column names, but no orders": HEADER,
     "The file is empty": b"",
@@ -114,8 +125,10 @@ BAD_FILES = {
     "Unzip it": zipped(ORDERS),
     "workbook is damaged": workbook(Orders=CELLS)[:-100],
     "workbook is too large": far_off_cell(),
-    "Row 4, column “total”: “#DIV/0!”": workbook(Orders=[["March"], [], CELLS[0], [1, "2026-03-02", "", "#DIV/0!"]]),
-}  # fmt: skip
+    "Row 4, column “total”: “#DIV/0!”": workbook(
+        Orders=[["March"], [], CELLS[0], [1, "2026-03-02", "", "#DIV/0!"]]
+    ),
+}
 
 
 @pytest.mark.parametrize("message", BAD_FILES)
@@ -131,7 +144,7 @@ def test_a_bad_file_is_explained_and_changes_nothing(run_import, monkeypatch, me
 
 
 def test_several_bad_rows_are_named_at_once(run_import):
-    with pytest.raises(CommandError, match="(?s)Row 2,.*Row 21,.*more problems"):
+    with pytest.raises(CommandError, match=r"(?s)Row 2,.*Row 21,.*more problems"):
         run_import("order_id,order_date,total\n" + "".join(f"{n},2026-03-02,x\n" for n in range(50)))
 
 
@@ -171,7 +184,7 @@ def test_rows_that_show_both_ways_settle_nothing(run_import):
 
     with pytest.raises(CommandError, match="--date-order"):
         run_import(content)
-    with pytest.raises(CommandError, match="Row 4.*not a day-first date"):
+    with pytest.raises(CommandError, match=r"Row 4.*not a day-first date"):
         run_import(content, "--date-order", "dmy")
 
 

@@ -139,9 +139,7 @@ class Layout(Generic[AnyFormat]):
                 row += [""] * (width - len(row))
             elif len(row) > width and "".join(row[width:]).strip():
                 raise BadFile(
-                    _(
-                        "Row %(row)d has more cells than the header has. A cell with a separator in it needs quotes."
-                    )
+                    _("Row %(row)d has more cells than the header. Is a separator outside quotes?")
                     % {"row": row_number}
                 )
             row.append("")

@@ -14,11 +14,13 @@ from orders.importers.files.problems import BadValue
 from orders.importers.files.tables import StoredNumber
 
 # Signs that name one currency, and signs that several share. All are in lower case.
-OWN_SIGNS = {"£": "GBP", "€": "EUR", "₹": "INR", "₩": "KRW", "₪": "ILS", "₫": "VND", "₺": "TRY", "₽": "RUB", "฿": "THB",
-             "₴": "UAH", "₦": "NGN", "₱": "PHP", "৳": "BDT", "zł": "PLN", "kč": "CZK", "ft": "HUF", "lei": "RON",
-             "r$": "BRL", "us$": "USD", "ca$": "CAD", "c$": "CAD", "a$": "AUD", "au$": "AUD", "nz$": "NZD",
-             "hk$": "HKD", "s$": "SGD", "mx$": "MXN", "fr": "CHF", "r": "ZAR", "rm": "MYR", "rp": "IDR",
-             "円": "JPY"}  # fmt: skip
+OWN_SIGNS = {
+    "£": "GBP", "€": "EUR", "₹": "INR", "₩": "KRW", "₪": "ILS", "₫": "VND", "₺": "TRY", "₽": "RUB",
+    "฿": "THB", "₴": "UAH", "₦": "NGN", "₱": "PHP", "৳": "BDT", "zł": "PLN", "kč": "CZK", "ft": "HUF",
+    "lei": "RON", "r$": "BRL", "us$": "USD", "ca$": "CAD", "c$": "CAD", "a$": "AUD", "au$": "AUD",
+    "nz$": "NZD", "hk$": "HKD", "s$": "SGD", "mx$": "MXN", "fr": "CHF", "r": "ZAR", "rm": "MYR",
+    "rp": "IDR", "円": "JPY",
+}  # fmt: skip
 SHARED_SIGNS = {
     "$": "USD CAD AUD NZD MXN SGD HKD TWD ARS CLP COP UYU DOP JMD TTD BRL XCD FJD BBD BSD BZD NAD",
     "¥": "JPY CNY",
@@ -83,7 +85,7 @@ def decimal_mark_shown(digits: str) -> str | None:
 
 
 def read_number(text: str, told: str, settle: Callable[[str], str]) -> tuple[Decimal, str]:
-    """The value and its sign or word. `settle` gives the decimal mark when neither `told` nor the text does."""
+    """The value and its sign or word. `settle` gives the decimal mark if `told` and the text do not."""
     if type(text) is StoredNumber and re.fullmatch(r"-?\d+(\.\d+)?", text):
         return Decimal(text), ""
     if _EXPONENT.fullmatch(text):

@@ -100,9 +100,9 @@ class OrderRows:
         name = said("customer_name") or f"{said('first_name') or ''} {said('last_name') or ''}".strip()
         record = OrderRecord(
             number, values["order_date"], currency, total, said("status"), paid,
-            refunded or (said_refunded and abs(said_refunded)), said("customer_id"), name or None, said("email"),
-            said("region"), said("payment_reference"), said("tracking_number"), None, said("store_id"), None,
-            items.lines or None, discount, named_currency is None,
+            refunded or (said_refunded and abs(said_refunded)), said("customer_id"), name or None,
+            said("email"), said("region"), said("payment_reference"), said("tracking_number"), None,
+            said("store_id"), None, items.lines or None, discount, named_currency is None,
         )  # fmt: skip
         self.format.finish(record, values)
         if self.has_payment:
@@ -134,7 +134,7 @@ class OrderRows:
     def _order_values(self, rows: list[NumberedRow], columns: list[Any]) -> dict[str, Any]:
         """What the rows say of the order as a whole. A blank agrees with anything."""
         head = self.head_of(rows[0][1])
-        values = dict(zip(self.order_fields, map(getitem, columns, head), strict=True))
+        values: dict[str, Any] = dict(zip(self.order_fields, map(getitem, columns, head), strict=True))
         for row_number, row in rows[1:]:
             if (other := self.head_of(row)) == head:
                 continue
@@ -153,7 +153,8 @@ class OrderRows:
         at = self.layout.positions[name]
         first_number, first = next((each, row[at]) for each, row in rows if column[row[at]] is not None)
         text = _(
-            "Order %(order)s: rows %(one)d and %(other)d disagree in column %(column)s: %(first)s and %(second)s."
+            "Order %(order)s: rows %(one)d and %(other)d disagree in column %(column)s: "
+            "%(first)s and %(second)s."
         ) % {
             "order": quoted(number),
             "one": first_number,
@@ -195,7 +196,7 @@ class OrderRows:
         return product
 
     def _add_unusual(self, items: Items, line: LineRecord, total: Any, row_number: int, number: str) -> None:
-        """A line with a gap, a minus, a fraction or a total of its own. Its figures may still be fractions."""
+        """A line with a gap, a minus, a fraction or a total of its own."""
         quantity, price = line.quantity, line.unit_price_minor
         listed = None if quantity is None or price is None else quantity * price
         if total is None and listed is not None:

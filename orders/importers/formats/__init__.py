@@ -1,4 +1,4 @@
-"""The exports that we know. The first that recognises a file reads it; the last of each list reads the rest."""
+"""The first format that recognises a file reads it. The last of each list reads all other files."""
 
 from orders.importers.formats import common, shopify, woocommerce, woocommerce_analytics
 

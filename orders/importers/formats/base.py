@@ -13,7 +13,7 @@ from orders.shops.text import fold
 
 
 def header_key(header: str) -> str:
-    """ "Order ID", "order_id" and "OrderId" are one name."""
+    """One name for “Order ID”, “order_id” and “OrderId”."""
     return re.sub(r"[^\w#]|_", "", fold(header))
 
 
@@ -68,12 +68,12 @@ class OrderFormat(Format):
         return None
 
     def finish(self, record: OrderRecord, values: dict[str, Any]) -> None:
-        """Apply the store's own conventions. `values` has the order's fields that the file has columns for."""
+        """Apply the store's own conventions. `values` has each order field that has a column."""
 
 
 class ProductFormat(Format):
     def finisher(self, keys: Sequence[str]) -> ProductFinisher:
-        """The function that completes each row's record, in order, or gives None for a row that is no product."""
+        """The function that completes each row's record in turn, or gives None if it is no product."""
         return lambda record, row: record
 
 

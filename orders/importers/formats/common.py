@@ -9,18 +9,20 @@ class Orders(OrderFormat):
     label = _("A table of orders")
     # A name that could mean two things is left for the owner to match: Name, ID, Discount.
     columns = {
-        "order_id": "order number, order no, order #, order num, order_id, order, order ref, order reference, "
-        "order name, invoice no, invoice number, invoice #, invoice id, invoice, receipt number, bestellnummer",
-        "order_date": "order_date, order datetime, date ordered, ordered at, date created, created at, created on, "
-        "invoice date, purchase date, sale date, date, created, bestelldatum, datum",
-        "status": "status, order status, fulfillment status, fulfilment status, shipping status, delivery status",
+        "order_id": "order number, order no, order #, order num, order_id, order, order ref, "
+        "order reference, order name, invoice no, invoice number, invoice #, invoice id, invoice, "
+        "receipt number, bestellnummer",
+        "order_date": "order_date, order datetime, date ordered, ordered at, date created, created at, "
+        "created on, invoice date, purchase date, sale date, date, created, bestelldatum, datum",
+        "status": "status, order status, fulfillment status, fulfilment status, shipping status, "
+        "delivery status",
         "payment_status": "payment_status, financial status",
         "currency": "currency, currency code, order currency",
-        "total": "order total, order total amount, grand total, invoice total, order amount, order value, total, "
-        "total amount, total price, amount",
+        "total": "order total, order total amount, grand total, invoice total, order amount, order value, "
+        "total, total amount, total price, amount",
         "amount_paid": "amount_paid, paid amount, total paid",
-        "amount_refunded": "amount_refunded, refunded amount, refund amount, order refund amount, total refunded, "
-        "refunded total, refund total, refunded",
+        "amount_refunded": "amount_refunded, refunded amount, refund amount, order refund amount, "
+        "total refunded, refunded total, refund total, refunded",
         "amount_outstanding": "amount_outstanding, outstanding balance, balance due, amount due",
         "order_discount": "order_discount, discount total, total discount",
         "cancelled_at": "cancelled_at, canceled at",
@@ -28,8 +30,8 @@ class Orders(OrderFormat):
         "tracking_number": "tracking_number, tracking, tracking no, tracking #, tracking code, tracking id",
         "email": "email, customer email, email address, billing email, buyer email, contact email",
         "customer_id": "customer_id, customer number, customer no, customer #, customer code, client id",
-        "customer_name": "customer_name, billing name, buyer name, full name, client name, customer, buyer, "
-        "shipping name",
+        "customer_name": "customer_name, billing name, buyer name, full name, client name, customer, "
+        "buyer, shipping name",
         "first_name": "first_name, billing first name, customer first name",
         "last_name": "last_name, billing last name, customer last name, surname",
         "region": "region, city, billing city, shipping city, ship city, town, province, county, country, "

@@ -1,4 +1,4 @@
-"""WooCommerce's order export plug-ins (Advanced Order Export, WebToffee, SkyVerge), and its product export."""
+"""WooCommerce's product export, and the order plug-ins Advanced Order Export, WebToffee and SkyVerge."""
 
 import re
 from collections.abc import Sequence
