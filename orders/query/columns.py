@@ -77,7 +77,7 @@ DECLARED = (
     Column("amount_paid", ORDER, MONEY, "what was really paid", "o.paid_minor", mistaken_as="paid payment"),
     Column("amount_refunded", ORDER, MONEY, "refunded so far, here and in the store",
            "(o.refunded_minor + o.unbooked_minor)", mistaken_as="refund refunded refund_amount"),
-    Column("currency", ORDER, TEXT, "a code such as GBP", "o.currency"),
+    Column("currency", ORDER, TEXT, "a code such as GBP", "o.currency", is_label=True),
     Column("tracking_number", ORDER, TEXT, "the parcel's number", "o.tracking_number", "o.tracking_key"),
     Column("customer_id", CUSTOMER, TEXT, "the shop's id for the customer", "c.code", "c.code_key",
            identifies=True, mistaken_as="user_id customers"),

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
 from django.utils.translation import gettext as _
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema, model_validator
@@ -13,7 +13,7 @@ from orders.shops.text import check_storable, storable
 DEFAULT_LIMIT = 50
 MAX_LIMIT = 200
 MAX_ITEMS = 30
-MAX_VALUES = 200
+MAX_VALUES = 500
 MAX_TEXT = 500
 
 Operator = Literal["=", "!=", ">", "<", ">=", "<=", "like", "in"]
@@ -59,8 +59,6 @@ def _one_of(literal: Any) -> BeforeValidator:
 
 
 def _check_value(value: object) -> object:
-    if isinstance(value, list) and len(value) > MAX_VALUES:
-        raise ValueError(_("a list may have at most %(most)d values") % {"most": MAX_VALUES})
     for item in value if isinstance(value, list) else [value]:
         if isinstance(item, bool) or not isinstance(item, str | int | float | None):
             raise ValueError(_("must be text, a number, null, or a list of these"))
@@ -120,3 +118,12 @@ class Query(Part):
                 name: part for name, part in given.items() if part is not None or name not in cls.model_fields
             }
         return given
+
+    @model_validator(mode="after")
+    def _has_few_enough_values(self) -> Self:
+        lists = [given.value for given in self.filters + self.having if isinstance(given.value, list)]
+        if sum(map(len, lists)) > MAX_VALUES:
+            raise ValueError(
+                _("The lists of a query may hold at most %(most)d values.") % {"most": MAX_VALUES}
+            )
+        return self

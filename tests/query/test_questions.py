@@ -193,7 +193,7 @@ def test_a_label_that_matches_nothing_is_answered_with_those_the_actor_can_see(b
         ({"filters": [where("region", ">", "x")]}, "region: “>” is not allowed"),
         ({"filters": [where("region", "in", "x")]}, "takes a list"),
         ({"filters": [where("region", "in", [])]}, "takes a list"),
-        ({"filters": [where("region", "in", ["x"] * 201)]}, "at most 200"),
+        ({"filters": [where("region", "in", ["x"] * 200)] * 3}, "at most 500"),
         ({"filters": [where("region", "=", {"a": 1})]}, "must be text, a number"),
         ({"filters": [where("region", "=", "a\x00")]}, "NUL"),
         ({"filters": [where("region", "=", "\ud800")]}, "valid Unicode"),
@@ -226,6 +226,17 @@ def test_sql_in_a_value_is_plain_text(shop, ask, op):
     filters = [where("customer_name", op, f"{INJECTION} %(v0)s \\")]
 
     assert values(ask(select_columns=["order_id"], filters=filters)) == [("1",)]
+
+
+def test_the_largest_query_that_is_allowed_runs(book, ask):
+    months = [f"{year}-02" for year in range(1800, 2270)]
+    filters = [where("order_month", "in", months), *[where("category", "like", "%" * 500)] * 29]
+    measures = [total("sum", "total"), total("sum", "quantity")]
+
+    assert values(ask(group_by=["category"], aggregates=measures, filters=filters)) == [
+        ("Electronics", "USD", "1810.00", 8),
+        ("Headphones", "USD", "1150.00", 2),
+    ]
 
 
 def test_wrong_columns_are_counted_up_to_a_number_of_names_and_without_personal_text(ask, monkeypatch):
