@@ -8,6 +8,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
+from unfold.contrib.filters.admin.datetime_filters import RangeDateFilter
 
 from orders.lookup import values_in_use
 from orders.models import (
@@ -92,14 +93,15 @@ class StatusFilter(admin.SimpleListFilter):
 class OrderAdmin(RecordAdmin):
     page_template = "orders/order.html"
     list_display = ["number", "date", "buyer", "state", "total"]
-    list_filter = [StatusFilter, "date"]
+    list_filter = [StatusFilter, ("date", RangeDateFilter)]
+    list_filter_submit = True
     list_select_related = ["customer"]
     ordering = ["-date", "-id"]
     sortable_by = ["date"]
     search_help_text = _("Order, name, email or tracking number")
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
-        return lookup in ("status", "date__gte", "date__lt", "customer")
+        return lookup in ("status", "date_from", "date_to", "customer")
 
     @admin.display(description=_("customer"))
     def buyer(self, order: Order) -> str:

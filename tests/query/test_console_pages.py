@@ -22,6 +22,7 @@ def page_of(record):
     [
         ("order/", ["1002", "1004", "1003", "1001"]),
         ("order/?status=pending", ["1002"]),
+        ("order/?date_from=2026-03-01&date_to=2026-03-05", ["1002"]),
         ("order/?q=%231001", ["1001"]),
         ("order/?q=ADA@example.com", ["1002", "1001"]),
         ("order/?q=weiss ZOË", ["1004"]),
@@ -41,10 +42,16 @@ def test_lists_are_searched_within_the_shop(book, support, address, found):
 
 
 @pytest.mark.parametrize(
-    "query", ["q=%00", "status=%00", "number=%00", "date__gte=x", "customer=x", "o=9", "p=99"]
+    "query", ["q=%00", "status=%00", "number=%00", "date_from=x", "customer=x", "o=9", "p=99"]
 )
 def test_a_mangled_list_address_is_no_server_error(book, support, query):
     assert console_client(support).get(f"/admin/orders/order/?{query}").status_code in (200, 302, 400)
+
+
+def test_a_customers_page_leads_to_all_of_their_orders(book, support):
+    response = console_client(support).get(f"/admin/orders/order/?customer={book.zoe.pk}")
+
+    assert [order.number for order in response.context["cl"].result_list] == ["1004"]
 
 
 def test_each_record_has_a_page_in_its_own_shop_alone(book, support):
