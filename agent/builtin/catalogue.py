@@ -87,7 +87,7 @@ def present(exchange: Exchange, products: Sequence[Product]) -> Answer:
 
 
 def summary_of(product: Product) -> str:
-    category = f" ({plain(product.category)})" if product.category else ""
+    category = f" ({plain(product.category)})" if product.category not in product.product_name else ""
     return f"{bold(product.product_name)}{category}\n{plain(product.description)}".strip()
 
 
@@ -101,9 +101,17 @@ def ask_which_product(
     ]
     exchange.memory.product = ""
 
+    marks_bought = not all(product.bought for product in products)
+    if len({product.product_name for product in products}) > LISTED:
+        note = paragraphs(_("There are more like these. A detail would narrow them down."), note)
+
     def entry(name: str) -> str:
         variants = [product for product in products if product.product_name == name]
-        bought = " " + _("(you have bought this)") if any(product.bought for product in variants) else ""
+        bought = (
+            " " + _("(you have bought this)")
+            if marks_bought and any(product.bought for product in variants)
+            else ""
+        )
         description = plain(Truncator(variants[0].description).chars(120))
         return f"{bold(name)}{bought}" + (f"\n    {description}" if description else "")
 

@@ -150,6 +150,10 @@ class Desk:
         calls = [("get_order", {"order_number": number}) for number in numbers]
         return [Order.model_validate(output) for output in self.outputs(*calls, quiet=quiet)]
 
+    def try_orders(self, numbers: Sequence[str], *, quiet: bool = False) -> list[Order | None]:
+        results = self.results(*(("get_order", {"order_number": number}) for number in numbers), quiet=quiet)
+        return [Order.model_validate(done.output) if done.ok else None for done in results]
+
     def find_orders(self, query: Json) -> tuple[list[Order], bool]:
         """Orders with their items, and whether there are more."""
         [found] = self.outputs(("query_orders", ORDERS | query), quiet=True)

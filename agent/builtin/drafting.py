@@ -16,7 +16,10 @@ OWN_REASONS = (
     r"changed my mind|don't (?:like|want|need)|too (?:small|big|large|tight|long|short)|(?:doesn't|don't) fit"
     r"|by mistake|because"
 )
-KEPT = r"\b(?:not|except(?: for)?|without|remove|apart from|keep|keeping) (?:the|my) [^,.]+|\bthe [\w ]{1,30}? (?:is|was|are|were) (?:fine|ok|good)"
+KEPT = (
+    r"\b(?:not|except(?: for)?|without|remove|apart from|keep|keeping) (?:the|my) [^,.]+"
+    r"|\bthe (?:(?!the )[\w ]){1,30}? (?:is|was|are|were) (?:fine|ok|good)"
+)
 WHOLE_ORDER = r"\b(?:whole|entire) order|\beverything\b"
 CLAUSE_END = (
     r"[.,;!?] | but | and (?=(?:one|two|three|\d+|it|they|both)\b)| and (?=the \w+ (?:is|was|were|has))"
@@ -153,11 +156,12 @@ def places_meant(
         and message.position is not None
         and not message.tidied.isdigit()
     ):
-        return list(range(len(names)))[message.position :][:1]
+        return (draft.rivals or list(range(len(names))))[message.position :][:1]
     if not is_new_order and message.wants_other and len(names) == 2:
         return [place for place in (0, 1) if place not in draft.items]
 
     places = named(text, names)
+    places = [place for place in places if place in draft.rivals] or places
     if not places and len(names) > 1 and not (draft.items or draft.whole or draft.amount or message.button):
         if description := description_in(text):
             meant = {p.product_name for p in exchange.desk.search_products(description) if p.close_match}
@@ -173,6 +177,7 @@ def places_meant(
     is_ambiguous = any(words and own_words.count(words) > 1 for words in own_words) or (
         len(kinds) > 1 and not all(own_words)
     )
+    draft.rivals = places if is_ambiguous else []
     return [] if is_ambiguous else sorted(kinds.values())
 
 

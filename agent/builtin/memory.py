@@ -29,6 +29,7 @@ class Draft(BaseModel):
     share: Decimal | None = None
     whole: bool = False
     is_unclear: bool = False  # the message named several amounts
+    rivals: list[int] = []  # lines that fit the customer's words equally well
     items: dict[int, int | None] = {}  # how many of each line, by its place in the order
     reason: str | None = None
     said: list[str] = []  # kept here too, so that it outlasts a question about something else
@@ -43,6 +44,7 @@ class Memory(BaseModel):
     topic: str = ""
     said: list[str] = []  # the customer's messages towards this goal
     order: str = ""  # the order being talked about
+    described: str = ""  # the last order that was set out in full
     orders: list[str] = []  # the last list of orders, as shown
     product: str = ""
     products: list[tuple[str, str]] = []  # the last list of products: ids and names

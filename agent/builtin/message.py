@@ -136,6 +136,10 @@ class Message:
         return self.position is not None or self.wants_other
 
     @property
+    def describes_an_order(self) -> bool:
+        return self.has("the (?:one|order) (?:with|from|for|that had|i (?:placed|ordered))")
+
+    @property
     def wants_latest(self) -> bool:
         words = (
             r"latest|newest|most recent|(?:last|recent) (?:order|purchase|time|one)|just (?:placed|ordered)"

@@ -1,5 +1,6 @@
 """Asks for what a refund request lacks, and makes it only after a plain yes to its order and amount."""
 
+from collections.abc import Sequence
 from decimal import ROUND_DOWN, Decimal
 
 from django.utils.translation import gettext as _
@@ -37,11 +38,12 @@ def discuss_refund(exchange: Exchange) -> Answer:
 
     is_new_order = order.number != draft.order
     if is_new_order:
-        draft.order, draft.items = order.number, {}
+        draft.order, draft.items, draft.rivals = order.number, {}, []
         if order.number == memory.overdue and draft.reason is None:
             draft.reason = "not_received"
     # An import may have changed the order's lines since the last message.
     draft.items = {place: count for place, count in draft.items.items() if place < len(order.items)}
+    draft.rivals = [place for place in draft.rivals if place < len(order.items)]
     read_items(exchange, draft, order, is_new_order=is_new_order)
     return next_step(exchange, draft, order).after(opening(exchange, draft))
 
@@ -49,14 +51,18 @@ def discuss_refund(exchange: Exchange) -> Answer:
 def order_meant(exchange: Exchange, draft: Draft, numbers: list[str]) -> Order | Answer:
     message = exchange.message
     if len(numbers) > 1:
-        orders = exchange.desk.get_orders(numbers, quiet=True)
-        return ask_which(exchange, orders, _("Let's take one order at a time. Which one first?"))
-    means_other_order = message.wants_other and (
-        message.has("order") or not draft.items or len(exchange.memory.orders) > 1
+        orders = [order for order in exchange.desk.try_orders(numbers, quiet=True) if order]
+        if len(orders) > 1:
+            return ask_which(exchange, orders, _("Let's take one order at a time. Which one first?"))
+        return look_up(exchange, orders[0].number if orders else numbers[0])
+    could_mean_item = draft.items and len(exchange.memory.orders) < 2 and not message.has("order")
+    moves_on = (
+        numbers
+        or (message.wants_other and not could_mean_item)
+        or (message.describes_an_order and not exchange.answers(Question.ITEM))
+        or message.has("(?:last|latest|first|second|third) order")
     )
-    if draft.order and not (
-        numbers or means_other_order or message.has(r"(?:last|latest|first|second|third) order|order from")
-    ):
+    if draft.order and not moves_on:
         return look_up(exchange, draft.order, quiet=True)
     return choose_order(exchange, _("Which order is the refund for?"), is_worth_offering)
 
@@ -103,6 +109,8 @@ def amount_of(exchange: Exchange, draft: Draft, order: Order) -> Decimal | Answe
         draft.amount = None
         return ask_what(order).after(_("That isn't an amount that I can refund."))
 
+    if draft.rivals and not (draft.items or draft.whole):
+        return ask_what(order, draft.rivals).after(_("More than one item fits that."))
     nothing_came = draft.reason == "not_received" and not exchange.message.has("missing|only")
     if draft.whole or (not draft.items and (draft.share or nothing_came)):
         worth: Decimal | Answer = order.refundable_amount
@@ -136,9 +144,10 @@ def worth_of_items(draft: Draft, order: Order) -> Decimal | Answer:
     return worth if draft.items else ask_what(order)
 
 
-def ask_what(order: Order) -> Answer:
+def ask_what(order: Order, among: Sequence[int] = ()) -> Answer:
     values = {"number": bold(order.number), "amount": money(order.refundable_amount, order.currency)}
-    lines = order.items[:LISTED]
+    choices = [order.items[place] for place in among] or order.items
+    lines = choices[:LISTED]
     if not lines or any(line.paid_per_unit is None or not line.name for line in lines):
         text = _("How much would you like back on order %(number)s? It can be up to %(amount)s.") % values
         return Answer(text, [buttons.EVERYTHING], Question.ITEM)
@@ -158,7 +167,7 @@ def ask_what(order: Order) -> Answer:
     ]
     text = paragraphs(
         _("What is the refund on order %(number)s for?") % values,
-        bulleted([*entries, _("and more") if len(order.items) > LISTED else ""]),
+        bulleted([*entries, _("and more") if len(choices) > LISTED else ""]),
         _("Name an item, or tell me an amount of up to %(amount)s.") % values,
     )
     return Answer(text, [*dict.fromkeys(map(label, lines[:5])), buttons.EVERYTHING], Question.ITEM)

@@ -54,6 +54,8 @@ def carries_on(exchange: Exchange) -> bool:
         return True
     # "No, the other order" keeps whatever we were doing with this one.
     is_a_correction = (message.points or bool(message.figures.orders)) and not asks_something(message)
+    if message.describes_an_order and not asks_something(message) and memory.goal in ABOUT_AN_ORDER:
+        return memory.goal != Intent.REFUND or memory.draft is not None
     if is_a_correction and memory.topic == "late" and not message.points:
         memory.topic = "tracking"
     return is_a_correction and message.is_short and memory.goal in ABOUT_AN_ORDER - {Intent.REFUND}
@@ -149,7 +151,11 @@ def intent_of(exchange: Exchange) -> tuple[Intent, str]:
     is_lost_follow_up = guess.confidence < 0.6 and message.is_short and message.refers_back
     if is_lost_follow_up and memory.order and memory.goal == Intent.ORDER_STATUS:
         return Intent.ORDER_STATUS, "tracking"
-    if (message.points and memory.orders) or names_an_order(exchange):
+    if (
+        (message.points or message.describes_an_order)
+        and memory.orders
+        and guess.intent != Intent.LIST_ORDERS
+    ) or names_an_order(exchange):
         return Intent.ORDER_STATUS, "tracking"
     return guess.intent, guess.topic
 

@@ -9,12 +9,13 @@ from agent.builtin.choosing import ask_which, candidates, look_up, no_orders, nu
 from agent.builtin.desk import Order, Refund
 from agent.builtin.exchange import Answer, Exchange
 from agent.builtin.memory import Question
-from agent.builtin.wording import bold, counted, day, money, paragraphs, plain, some_of
+from agent.builtin.wording import bold, bulleted, counted, day, money, paragraphs, plain
 from orders.models import OrderStatus
 
 # Many shops never mark an order delivered, so one that was shipped long ago has presumably arrived.
 IN_TRANSIT_FOR = timedelta(days=30)
 SEARCHED_FOR_REFUNDS = 8
+LISTED_ITEMS = 10
 ASKS_WHEN = "when|how long|arrival time|date|by|today|tomorrow"
 
 
@@ -44,45 +45,49 @@ def track_order(exchange: Exchange) -> Answer:
         opening = _("These are on their way or being prepared.") if all(map(is_expected, found)) else ""
         question = f"{opening} {_('Which order do you mean?')}".strip()
         return ask_which(exchange, found, question, tracking=True)
-    order = look_up(exchange, found if isinstance(found, str) else found[0].number)
-    return order if isinstance(order, Answer) else next_steps(exchange, order).after(describe(order))
+    is_follow_up = found == memory.order == memory.described and not numbers and memory.topic != "contents"
+    order = look_up(exchange, found if isinstance(found, str) else found[0].number, quiet=is_follow_up)
+    if isinstance(order, Answer):
+        return order
+    memory.described = order.number
+    return next_steps(exchange, order).after(whereabouts(order) if is_follow_up else describe(order))
 
 
 def track_several(exchange: Exchange, numbers: list[str]) -> Answer:
-    results = exchange.desk.results(*(("get_order", {"order_number": number}) for number in numbers))
+    orders = exchange.desk.try_orders(numbers)
     exchange.memory.orders = numbers
     missing = _("I couldn't find order %(number)s in your account.")
     parts = [
-        describe(Order.model_validate(done.output)) if done.ok else missing % {"number": bold(number)}
-        for number, done in zip(numbers, results, strict=True)
+        describe(order) if order else missing % {"number": bold(number)}
+        for number, order in zip(numbers, orders, strict=True)
     ]
     return Answer(paragraphs(*parts), [buttons.ORDERS])
 
 
-def describe(order: Order) -> str:
-    facts = {"number": bold(order.number), "status": plain(order.status)}
-    status: dict[str, str] = {
+def whereabouts(order: Order) -> str:
+    sentences: dict[str, str] = {
         OrderStatus.PENDING: _("Order %(number)s has not been sent yet."),
         OrderStatus.SHIPPED: _("Order %(number)s has been shipped."),
         OrderStatus.DELIVERED: _("Order %(number)s has been delivered."),
         OrderStatus.CANCELLED: _("Order %(number)s was cancelled."),
         OrderStatus.UNKNOWN: _("I found order %(number)s, but the shop has not recorded where it is."),
     }
-    headline = status.get(order.status, _("The shop has marked order %(number)s as “%(status)s”.")) % facts
+    text = sentences.get(order.status, _("The shop has marked order %(number)s as “%(status)s”."))
+    text %= {"number": bold(order.number), "status": plain(order.status)}
     if order.tracking_number:
-        headline += " " + _("The tracking number is %(number)s.") % {"number": bold(order.tracking_number)}
-    items = [counted(line.name, line.quantity) for line in order.items]
-    details = (
-        _("You placed it on %(date)s, for %(total)s: %(items)s.")
-        if any(items)
-        else _("You placed it on %(date)s, for %(total)s.")
+        text += " " + _("The tracking number is %(number)s.") % {"number": bold(order.tracking_number)}
+    return text
+
+
+def describe(order: Order) -> str:
+    values = {"date": day(order.placed), "total": money(order.total, order.currency)}
+    items = [plain(counted(line.name, line.quantity)) for line in order.items if line.name]
+    return paragraphs(
+        whereabouts(order),
+        _("You placed it on %(date)s, for %(total)s.") % values,
+        bulleted([*items[:LISTED_ITEMS], _("and more") if len(items) > LISTED_ITEMS else ""]),
+        refunds_of(order),
     )
-    values = {
-        "date": day(order.placed),
-        "total": money(order.total, order.currency),
-        "items": some_of(items, 8),
-    }
-    return paragraphs(headline, details % values, refunds_of(order))
 
 
 def next_steps(exchange: Exchange, order: Order) -> Answer:
