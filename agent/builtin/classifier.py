@@ -15,7 +15,6 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
-from zipfile import BadZipFile
 
 import numpy as np
 from django.conf import settings
@@ -23,7 +22,7 @@ from numpy.typing import NDArray
 
 from agent.builtin.examples import load_examples
 from agent.builtin.spelling import tidy
-from agent.knowledge.embeddings import embed
+from agent.knowledge.embeddings import EmbeddingsUnavailable, embed, model_id
 
 Matrix = NDArray[np.float32]
 
@@ -48,9 +47,14 @@ class Classifier:
         return dict(zip(self.topics, row.tolist(), strict=True))
 
 
-def trained_classifier(*, uses_embeddings: bool) -> Classifier:
+def trained_classifier() -> Classifier:
+    """Without the embedding model, spelling alone does a rougher job."""
+    try:
+        embedding_model = model_id()
+    except EmbeddingsUnavailable:
+        embedding_model = ""
     with _training:
-        return _stored_or_trained(settings.EMBEDDING_MODEL if uses_embeddings else "", settings.MODEL_CACHE)
+        return _stored_or_trained(embedding_model, settings.MODEL_CACHE)
 
 
 @cache
@@ -62,7 +66,7 @@ def _stored_or_trained(embedding_model: str, folder: Path) -> Classifier:
     file = folder / f"intents-{hashlib.sha256(recipe.encode()).hexdigest()[:20]}.npy"
     try:
         weights = np.load(file)
-    except (OSError, ValueError, EOFError, BadZipFile):
+    except (OSError, ValueError, EOFError):
         weights = train(examples, topics, uses_embeddings=bool(embedding_model))
         with suppress(OSError):  # A read-only cache only costs the training time at each start.
             folder.mkdir(parents=True, exist_ok=True)

@@ -60,14 +60,10 @@ def asks_for_person(text: str) -> bool:
 def classify(text: str) -> Guess:
     # Imported here because the run loop loads this module for `asks_for_person` alone.
     from agent.builtin.classifier import trained_classifier
-    from agent.knowledge.embeddings import EmbeddingsUnavailable
 
     if asks_for_person(text):
         return Guess(Intent.HUMAN, "person")
-    try:
-        by_topic = trained_classifier(uses_embeddings=True).probabilities(text)
-    except EmbeddingsUnavailable:
-        by_topic = trained_classifier(uses_embeddings=False).probabilities(text)
+    by_topic = trained_classifier().probabilities(text)
 
     def topics_of(intent: Intent) -> dict[str, float]:
         return {name.partition(".")[2]: p for name, p in by_topic.items() if name.startswith(f"{intent}.")}

@@ -19,7 +19,7 @@ NAMED_ITEMS = 3
 def plain(text: str) -> str:
     """Shop or customer text that stays text, on one line."""
     escaped = re.sub(r"([\\`*_\[\]<>~|]|&(?=#?\w+;))", r"\\\1", " ".join(text.split()))
-    return re.sub(r"^(\d+(?=[.)] )|(?=[#+=-]))", r"\1\\", escaped)
+    return re.sub(r"^(\d+(?=[.)](?: |$))|(?=[#+=-]))", r"\1\\", escaped)
 
 
 def bold(text: str) -> str:

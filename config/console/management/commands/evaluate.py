@@ -57,6 +57,8 @@ class Command(BaseCommand):
         )
         with asyncio.Runner() as runner:
             outcomes = [self.play(scenario, runner) for scenario in scenarios]
+            if llm := provider.configured_llm():
+                runner.run(llm.close())
 
         for outcome in outcomes:
             if outcome.problems or options["transcripts"]:
