@@ -106,6 +106,8 @@ def pointed_at(exchange: Exchange) -> str | None:
     memory, message = exchange.memory, exchange.message
     if message.position is not None and message.position < len(memory.orders) and memory.orders:
         return memory.orders[message.position]
+    if message.has("before|previous") and message.wants_other and memory.order in memory.orders[:-1]:
+        return memory.orders[memory.orders.index(memory.order) + 1]
     others = [number for number in memory.orders if number != memory.order]
     return others[0] if message.wants_other and len(others) == 1 and len(memory.orders) == 2 else None
 

@@ -127,6 +127,7 @@ def begin(exchange: Exchange) -> Answer:
 
 def after_yes(exchange: Exchange) -> Answer:
     memory = exchange.memory
+    is_just_ok = exchange.message.consists_of("ok|okay|k|alright|fine")
     if memory.asked == Question.CONFIRM_REFUND and memory.draft and memory.draft.shown:
         return request_refund(exchange, memory.draft, memory.draft.shown)
     if memory.asked == Question.CONFIRM_PERSON:
@@ -134,13 +135,14 @@ def after_yes(exchange: Exchange) -> Answer:
     if memory.asked == Question.ORDER and memory.goal and len(memory.orders) == 1:
         exchange.message.figures.orders = list(memory.orders)
         return HANDLERS[memory.goal](exchange)
+    if is_just_ok and memory.goal in (Intent.ORDER_STATUS, Intent.PRODUCT_QUESTION):
+        return anything_else(exchange)  # The list itself was the answer.
     if memory.asked == Question.ORDER:
         return Answer(
             _("Which order?"), [buttons.ORDER.text(number) for number in memory.orders], memory.asked
         )
     if memory.asked == Question.PRODUCT:
         return Answer(_("Which product?"), list(dict.fromkeys(dict(memory.products).values())), memory.asked)
-    is_just_ok = exchange.message.consists_of("ok|okay|k|alright|fine")
     if memory.draft and (memory.asked in REFUND_QUESTIONS or not is_just_ok):
         memory.resume_draft()
         return discuss_refund(exchange)

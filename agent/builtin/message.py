@@ -20,7 +20,7 @@ NO = (
     r"n|no+|nope|nah|not now|not yet|not really|never ?mind|forget (?:it|that|about it)|leave it|stop|wait"
     r"|don't(?: bother| do (?:it|that))?|cancel (?:that|the request)|no need|i(?:'ve)? changed my mind|👎"
 )
-COURTESY = r"please|thanks|thank you|cheers|great|perfect|good|then|now|sir|madam|oh|um|actually|sorry"
+COURTESY = r"please|thanks|thank you|cheers|great|perfect|good|then|now|sir|madam|oh|um+|hm+|ah|well|ta|actually|sorry"
 GAP = r"[\s,.!:)]*"
 ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 NEGATED = re.compile(
@@ -155,7 +155,8 @@ class Message:
     @property
     def wants_other(self) -> bool:
         return self.has(
-            r"(?:other|another|different|wrong) (?:order|one)|the other$|not (?:that|this) (?:one|order)"
+            r"(?:other|another|different|wrong) (?:order|one)|the other$|(?:one|order) before(?: that| it)?$"
+            r"|previous one|not (?:that|this) (?:one|order)"
         )
 
     @property

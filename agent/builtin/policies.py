@@ -26,10 +26,12 @@ USUAL_QUESTIONS = {
     "delivery": "Where do you deliver, and how long does it take?",
     "payment": "Which payment methods do you accept?",
     "offers": "Do you have discount codes or a sale?",
-    "returns": "How do returns and refunds work?",
+    "returns": "What is your returns policy?",
     "warranty": "Is there a warranty or guarantee?",
 }
 SURE = 0.7
+# A chat shows every line break, and many articles are wrapped by hand.
+WRAPPED = re.compile(r"(?<=[^\n]{50}[^\s|])\n *(?![\s>#|*+`-]|\d+[.)] )")
 
 
 def is_about(passage: Passage, topic: str) -> bool:
@@ -37,21 +39,35 @@ def is_about(passage: Passage, topic: str) -> bool:
     return re.search(rf"\b(?:{words})", fold(f"{passage.title} {passage.text}")) is not None
 
 
+def best_first(passages: Sequence[Passage], topic: str, question: str) -> list[Passage]:
+    """Those on the topic. Returns and refunds mean much the same to search, so their headings decide."""
+    keys = [word for word in TOPIC_WORDS[topic].split() if word in question]
+
+    def lacks_key(passage: Passage) -> bool:
+        heading = fold(re.split(r": | › ", passage.title)[-1])
+        return not any(key in heading for key in keys)
+
+    on_topic = [passage for passage in passages if is_about(passage, topic)]
+    return sorted(on_topic, key=lacks_key) if topic == "returns" else on_topic
+
+
 def policy_answer(exchange: Exchange, message: Message) -> Answer | None:
-    passages = exchange.desk.search_help(message.text if message.button else message.tidied)
-    topic = message.guess.topic
-    if topic not in TOPIC_WORDS or message.guess.confidence < SURE:
-        return quoted(passages, is_sure=message.guess.confidence >= SURE) if passages else None
-    if on_topic := [passage for passage in passages if is_about(passage, topic)]:
+    question, topic, is_sure = message.tidied, message.guess.topic, message.guess.confidence >= SURE
+    if exchange.continues:  # "How much?", after a question about delivery
+        topic, is_sure = exchange.memory.topic, True
+        question = f"{topic}: {question}"
+    passages = exchange.desk.search_help(message.text if message.button else question)
+    if topic not in TOPIC_WORDS or not is_sure:
+        return quoted(passages, is_sure=is_sure) if passages else None
+    if on_topic := best_first(passages, topic, question):
         return quoted(on_topic)
     nearest = usual_answers(exchange, topic) or passages
     return quoted(nearest, is_sure=bool(message.button)) if nearest else None
 
 
 def usual_answers(exchange: Exchange, topic: str) -> list[Passage]:
-    return [
-        passage for passage in exchange.desk.search_help(USUAL_QUESTIONS[topic]) if is_about(passage, topic)
-    ]
+    question = USUAL_QUESTIONS[topic]
+    return best_first(exchange.desk.search_help(question), topic, question)
 
 
 def answer_about_policy(exchange: Exchange) -> Answer:
@@ -72,7 +88,7 @@ def quoted(passages: Sequence[Passage], *, is_sure: bool = True) -> Answer:
     best, *others = passages
     source = _("From %(link)s:") if is_sure else _("The nearest that I could find is in %(link)s:")
     # An article is Markdown already. Whatever it leaves open ends with the quotation.
-    excerpt = "\n".join(f"> {line}".rstrip() for line in best.text.splitlines())
+    excerpt = "\n".join(f"> {line}".rstrip() for line in WRAPPED.sub(" ", best.text).splitlines())
     links = dict.fromkeys(link_to(passage) for passage in others if passage.url != best.url)
     also = _("See also: %(links)s") % {"links": ", ".join(links)} if links else ""
     return Answer(paragraphs(source % {"link": link_to(best)}, excerpt, also), [buttons.PERSON])

@@ -25,6 +25,7 @@ MAX_NOTE = 500
 def discuss_refund(exchange: Exchange) -> Answer:
     memory = exchange.memory
     draft = memory.draft = memory.draft if exchange.continues and memory.draft else Draft()
+    before = draft.model_copy(deep=True)
     numbers = numbers_in(exchange)
     read_reason(exchange, draft)
     read_amount(exchange, draft)
@@ -45,7 +46,13 @@ def discuss_refund(exchange: Exchange) -> Answer:
     draft.items = {place: count for place, count in draft.items.items() if place < len(order.items)}
     draft.rivals = [place for place in draft.rivals if place < len(order.items)]
     read_items(exchange, draft, order, is_new_order=is_new_order)
-    return next_step(exchange, draft, order).after(opening(exchange, draft))
+    was_silent = draft == before and not (exchange.message.is_yes or exchange.message.figures.amounts)
+    answer = next_step(exchange, draft, order)
+    if was_silent and answer.asks and exchange.answers(answer.asks):
+        return answer.after(
+            _("You can name another item, amount or order, or ask for an exchange or a person.")
+        )
+    return answer.after(opening(exchange, draft))
 
 
 def order_meant(exchange: Exchange, draft: Draft, numbers: list[str]) -> Order | Answer:

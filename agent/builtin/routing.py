@@ -49,6 +49,8 @@ def carries_on(exchange: Exchange) -> bool:
         return not memory.products and not changes_subject(exchange)
     if memory.asked == Question.ORDER or memory.asked in REFUND_QUESTIONS:
         return not changes_subject(exchange)
+    if memory.goal == Intent.POLICY_QUESTION and is_bare_question(message):
+        return True
     if memory.draft and returns_to_draft(message):
         memory.resume_draft()
         return True
@@ -59,6 +61,16 @@ def carries_on(exchange: Exchange) -> bool:
     if is_a_correction and memory.topic == "late" and not message.points:
         memory.topic = "tracking"
     return is_a_correction and message.is_short and memory.goal in ABOUT_AN_ORDER - {Intent.REFUND}
+
+
+def is_bare_question(message: Message) -> bool:
+    return (
+        re.fullmatch(
+            r"(?:and |ok,? )?how (?:much|long)(?: (?:is|does|will|would) (?:it|that)(?: \w+)?)?\W*",
+            message.tidied,
+        )
+        is not None
+    )
 
 
 def returns_to_draft(message: Message) -> bool:

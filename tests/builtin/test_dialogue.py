@@ -38,6 +38,9 @@ from tests.live import Chat
         ("did I ever buy a trampoline", "trampoline"),
         ("tell me about the headphones | are they in stock", "can't see stock"),
         ("what's the weather in Paris | who won the cup", "pass this to the shop's team?"),
+        ("I want a refund | the first one | no, the one before", "refund on order **1001**"),
+        ("my lamp is dented | what are my options", "ask for an exchange or a person"),
+        ("my lamp is dented | hmm actually no", "haven't requested"),
         ("are you a human?", "not a person"),
     ],
 )
@@ -112,6 +115,16 @@ def test_a_visitor_gets_articles_and_is_asked_to_sign_in_for_orders(shop, owner,
     assert "> Delivery takes **3 days**." in talk.say("delivry time?")
     assert "> Send it back" in talk.say("how long do refunds take")
     assert {name for name, _arguments in talk.calls} == {"search_help"}
+
+
+def test_a_bare_question_stays_on_the_topic_and_wrapped_lines_are_joined(talk, owner):
+    body = "# Cost\nStandard delivery costs 4.95 for each order, however many\nparcels it comes in.\n- Free over 75"
+    save_article(actor=owner, title="Delivery", body=body)
+    update_search_now(owner.shop)
+
+    reply = talk.through("do you deliver to Ireland? | how much")
+
+    assert "however many parcels it comes in.\n>\n> - Free" in reply
 
 
 def test_staff_are_pointed_to_the_query_form(owner):
