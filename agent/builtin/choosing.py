@@ -8,10 +8,12 @@ from django.utils.translation import gettext as _
 from agent.builtin import buttons
 from agent.builtin.desk import Json, Order, ToolRefused, where
 from agent.builtin.exchange import Answer, Exchange
+from agent.builtin.intents import Intent
 from agent.builtin.memory import Question
 from agent.builtin.mentions import description_in, named, words_of
 from agent.builtin.periods import Period
 from agent.builtin.wording import bold, order_list, paragraphs, plain
+from orders.models import OrderStatus
 from orders.shops.text import fold
 
 LISTED = 6
@@ -150,6 +152,8 @@ def candidates(
 
     orders = exchange.desk.recent_orders()
     is_choosing = exchange.answers(Question.ORDER)
+    if memory.goal == Intent.REFUND and memory.draft and memory.draft.reason in ("damaged", "wrong_item"):
+        orders = [order for order in orders if order.status != OrderStatus.PENDING] or orders
     if message.wants_other:
         orders = [order for order in orders if order.number != memory.order] or orders
     if period := message.period:

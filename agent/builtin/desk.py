@@ -154,9 +154,9 @@ class Desk:
         results = self.results(*(("get_order", {"order_number": number}) for number in numbers), quiet=quiet)
         return [Order.model_validate(done.output) if done.ok else None for done in results]
 
-    def find_orders(self, query: Json) -> tuple[list[Order], bool]:
+    def find_orders(self, query: Json, *, quiet: bool = True) -> tuple[list[Order], bool]:
         """Orders with their items, and whether there are more."""
-        [found] = self.outputs(("query_orders", ORDERS | query), quiet=True)
+        [found] = self.outputs(("query_orders", ORDERS | query), quiet=quiet)
         if not found["rows"]:
             return [], False
         filters = [where("order_id", "in", [row["order_id"] for row in found["rows"]])]

@@ -130,7 +130,7 @@ def nothing_found(scope: str) -> Answer:
 
 def page_of(exchange: Exchange, query: Json, scope: str, heading: str = "") -> Answer:
     memory = exchange.memory
-    orders, truncated = exchange.desk.find_orders(query)
+    orders, truncated = exchange.desk.find_orders(query, quiet=False)
     if not orders:
         return nothing_found(scope)
     has_more = truncated and query["limit"] == PAGE

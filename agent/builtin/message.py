@@ -20,7 +20,7 @@ NO = (
     r"n|no+|nope|nah|not now|not yet|not really|never ?mind|forget (?:it|that|about it)|leave it|stop|wait"
     r"|don't(?: bother| do (?:it|that))?|cancel (?:that|the request)|no need|i(?:'ve)? changed my mind|👎"
 )
-COURTESY = r"please|thanks|thank you|cheers|great|perfect|good|then|now|sir|madam|oh|um+|hm+|ah|well|ta|actually|sorry"
+COURTESY = r"please|thanks|thank you|cheers|ta|great|perfect|good|then|now|sir|madam|oh|um+|hm+|ah|well|actually|sorry"
 GAP = r"[\s,.!:)]*"
 ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 NEGATED = re.compile(
@@ -48,7 +48,8 @@ REASONS = {
 }
 STATUSES = {
     "open": (
-        r"(?:open|outstanding|undelivered|active|current) (?:orders?|ones)|anything outstanding|on (?:the"
+        r"(?:open|outstanding|undelivered|active|current) (?:orders?|ones)|(?:anything|have|are"
+        r"|still) (?:open|outstanding)|on (?:the"
         r"|their|its) way|(?:not|\w+n't)(?: been| yet)* (?:delivered|arrived)"
     ),
     "pending": r"pending|processing|unshipped|(?:not|\w+n't)(?: been| yet)* (?:shipped|sent|dispatched)",

@@ -93,7 +93,11 @@ def next_step(exchange: Exchange, draft: Draft, order: Order) -> Answer:
         return amount
     # Whoever names an amount has thought it through, and is asked for the reason in the confirmation.
     if draft.reason is None and draft.amount is None and not exchange.answers(Question.REASON):
-        return Answer(_("What went wrong?"), [*buttons.REASONS, buttons.OTHER_REASON], Question.REASON)
+        text = _("I can request %(amount)s back on order %(number)s. What went wrong?") % {
+            "amount": money(min(amount, order.refundable_amount), order.currency),
+            "number": bold(order.number),
+        }
+        return Answer(text, [*buttons.REASONS, buttons.OTHER_REASON], Question.REASON)
     limit, notes = order.refundable_amount, [refunds_of(order)]
     if exchange.message.figures.currencies and order.currency not in exchange.message.figures.currencies:
         notes.append(

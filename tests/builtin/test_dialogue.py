@@ -118,7 +118,7 @@ def test_a_visitor_gets_articles_and_is_asked_to_sign_in_for_orders(shop, owner,
 
 
 def test_a_bare_question_stays_on_the_topic_and_wrapped_lines_are_joined(talk, owner):
-    body = "# Cost\nStandard delivery costs 4.95 for each order, however many\nparcels it comes in.\n- Free over 75"
+    body = "# Cost\nDelivery costs 4.95 for each of your orders, however many\nparcels it comes in.\n- Free"
     save_article(actor=owner, title="Delivery", body=body)
     update_search_now(owner.shop)
 

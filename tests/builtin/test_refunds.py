@@ -96,6 +96,12 @@ def test_items_that_fit_equally_are_asked_about(ada, embedding_model):
     assert talk.requests == [("7001", "20.00", "damaged")]
 
 
+def test_what_arrived_damaged_is_not_an_order_that_is_still_to_be_sent(talk, ada):
+    make_order(ada, "1003", status="pending", days_ago=0)
+
+    assert "Order: **1002**" in talk.say("my last order arrived damaged")
+
+
 def test_an_order_without_prices_or_decimals(ada, embedding_model):
     make_order(ada, "7001", 4_500, currency="JPY")
     talk = Talk(as_customer(ada))
