@@ -15,7 +15,14 @@ from agent.builtin.memory import Question, recall
 from agent.builtin.message import Message
 from agent.builtin.policies import answer_about_policy, policy_answer
 from agent.builtin.refunds import discuss_refund, refund_outcome, request_refund
-from agent.builtin.routing import REFUND_QUESTIONS, asks_something, carries_on, intent_of, split_off_question
+from agent.builtin.routing import (
+    REFUND_QUESTIONS,
+    asks_something,
+    carries_on,
+    intent_of,
+    names_an_order,
+    split_off_question,
+)
 from agent.builtin.smalltalk import anything_else, chat, last_resort, menu
 from agent.builtin.tracking import track_order, track_refund
 from agent.builtin.wording import paragraphs, plain
@@ -120,7 +127,7 @@ def begin(exchange: Exchange) -> Answer:
         # What led up to a request for a person, or to "what has gone wrong?", is part of it.
         said = memory.said if topic == "person" or memory.topic == "problem" else []
         memory.goal, memory.topic, memory.said, memory.more = intent, topic, said, None
-    if intent == message.guess.intent and message.guess.confidence < UNSURE and not message.figures.orders:
+    if intent == message.guess.intent and message.guess.confidence < UNSURE and not names_an_order(exchange):
         return last_resort(exchange)
     return HANDLERS[intent](exchange)
 

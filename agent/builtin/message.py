@@ -20,7 +20,10 @@ NO = (
     r"n|no+|nope|nah|not now|not yet|not really|never ?mind|forget (?:it|that|about it)|leave it|stop|wait"
     r"|don't(?: bother| do (?:it|that))?|cancel (?:that|the request)|no need|i(?:'ve)? changed my mind|👎"
 )
-COURTESY = r"please|thanks|thank you|cheers|ta|great|perfect|good|then|now|sir|madam|oh|um+|hm+|ah|well|actually|sorry"
+COURTESY = (
+    r"please|thanks|thank you|cheers|ta|great|perfect|good|then|now|sir|madam"
+    r"|oh|um+|hm+|ah|well|actually|sorry"
+)
 GAP = r"[\s,.!:)]*"
 ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 NEGATED = re.compile(

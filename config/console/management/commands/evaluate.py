@@ -37,6 +37,8 @@ class Command(BaseCommand):
         super().prepare_database()
 
     def handle(self, *args: Any, **options: Any) -> None:
+        if options["repeat"] < 1:
+            raise CommandError("--repeat must be at least 1.")
         chosen = [
             s
             for s in load_scenarios(options["paths"] or [SHIPPED])
