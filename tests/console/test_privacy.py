@@ -1,4 +1,5 @@
 import json
+from io import BytesIO
 
 import pytest
 from django.db import connection
@@ -9,7 +10,9 @@ from approvals import decisions, manual
 from approvals.models import MoneyEvent, RefundRequest
 from config.console.privacy.erasure import erase_customer
 from config.console.privacy.mentions import mention_test
+from orders.importers.models import UploadChunk
 from orders.importers.records import OrderRecord
+from orders.importers.uploads import receive_upload
 from orders.importers.writer import save_orders
 from orders.models import Customer, Order
 from orders.shops import audit
@@ -112,6 +115,20 @@ def test_a_later_import_does_not_bring_the_person_back(owner, zoe, identity):
     assert zoe.orders.count() == 2
 
 
+def test_a_file_that_waits_at_its_preview_is_discarded(owner, zoe, django_capture_on_commit_callbacks):
+    content = f"who,what\n{EMAIL},{NAME}\n".encode()
+    with django_capture_on_commit_callbacks(execute=True):
+        receive_upload(
+            actor=owner, kind="orders", file=BytesIO(content), filename=f"{NAME}.csv", size=len(content)
+        )
+    assert "importers_upload" in tables_naming_her()
+
+    erase(owner, zoe)
+
+    assert tables_naming_her() == set()
+    assert not UploadChunk.objects.exists()
+
+
 def test_the_same_person_in_another_shop_is_left_alone(owner, zoe, other_shop):
     elsewhere = make_customer(other_shop, EMAIL, name=NAME)
     Conversation.objects.create(shop=other_shop, handoff_summary=EMAIL)
@@ -135,6 +152,9 @@ def test_only_this_shops_owner_exports_or_erases_and_only_on_purpose(owner, revi
         assert export(actor, zoe).status_code == erase(actor, zoe).status_code == status
     erase(owner, zoe, understood="")
 
+    page = f"/admin/orders/customer/{zoe.pk}/change/"
+    assert "Export their data" in console_client(owner).get(page).text
+    assert "Export their data" not in console_client(reviewer).get(page).text
     assert Customer.objects.get().email == EMAIL
 
 

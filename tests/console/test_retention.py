@@ -49,10 +49,13 @@ def test_ended_sign_ins_are_swept_and_api_tokens_stay(owner):
         console_client(owner)
         issue_token(owner.shop, name="ended", chat_session=timedelta(days=30))
         issue_token(owner.shop, name="api", member=owner.member)
+    for name, days in [("signed out", 1), ("just signed out", 0)]:
+        issue_token(owner.shop, name=name, chat_session=timedelta(days=30))
+        Token.objects.filter(name=name).update(revoked_at=ago(days))
     signed_in = console_client(owner)
     issue_token(owner.shop, name="live", chat_session=timedelta(days=30))
 
     sweep_expired()
 
     assert Session.objects.get().pk == signed_in.session.session_key
-    assert set(Token.objects.values_list("name", flat=True)) == {"api", "live"}
+    assert set(Token.objects.values_list("name", flat=True)) == {"api", "live", "just signed out"}

@@ -9,9 +9,10 @@ from typing import IO, Any
 from django.db import DEFAULT_DB_ALIAS, connection, connections
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.state import StateApps
-from django.db.models import Field, JSONField, Model
+from django.db.models import BinaryField, Field, JSONField, Model
 
-ROWS_PER_LINE = 2_000
+ROWS_PER_LINE = 1_000
+BINARY_ROWS_PER_LINE = 20  # A piece of an uploaded file can be a megabyte.
 WRITTEN_AS_TEXT = {"BinaryField", "DateField", "DateTimeField", "DecimalField", "TimeField", "UUIDField"}
 
 Migration = tuple[str, str]
@@ -38,10 +39,12 @@ def kept_models(apps: StateApps) -> list[type[Model]]:
 
 
 def dump_table(model: type[Model], file: IO[bytes]) -> int:
-    names = [field.attname for field in model._meta.local_concrete_fields]
-    rows, count = model._base_manager.values_list(*names).iterator(ROWS_PER_LINE), 0
+    fields = model._meta.local_concrete_fields
+    names = [field.attname for field in fields]
+    size = BINARY_ROWS_PER_LINE if any(isinstance(field, BinaryField) for field in fields) else ROWS_PER_LINE
+    rows, count = model._base_manager.values_list(*names).iterator(size), 0
     file.write(json.dumps(names).encode() + b"\n")
-    while batch := list(islice(rows, ROWS_PER_LINE)):
+    while batch := list(islice(rows, size)):
         file.write(json.dumps(batch, default=_as_text, separators=(",", ":")).encode() + b"\n")
         count += len(batch)
     return count

@@ -36,7 +36,7 @@ class SearchForm(ConsoleForm):
         label=_("Search"),
         required=False,
         max_length=254,
-        widget=forms.SearchInput({"placeholder": _("Order, email or refund id")}),
+        widget=forms.SearchInput({"placeholder": _("Order or email")}),
     )
     older_than = forms.IntegerField(required=False, min_value=1)
     since = day_field(_("From"))

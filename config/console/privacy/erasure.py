@@ -17,6 +17,8 @@ from approvals.policy import lock_policy
 from approvals.privacy import erase_refund_text
 from config.console.privacy.mentions import mention_test
 from config.console.privacy.records import customer_for_owner, refunds_concerning
+from orders.importers.models import ENDED, Upload, UploadKind, UploadState
+from orders.importers.uploads import stop_upload
 from orders.models import Customer, ErasedIdentity
 from orders.shops import audit
 from orders.shops.actor import Actor
@@ -47,6 +49,7 @@ def erase_customer(*, actor: Actor, customer_id: int) -> None:
         for rows in [*mentioning, *_rows_filed_under(actor, customer)]:
             rows.delete()
         _clear_money_records(customer, mentions)
+        _discard_uploads(actor, mentions)
         voided = _clear_audit_log(customer, mentions)
         _keep_out_of_imports(customer)
         code = f"erased-{secrets.token_hex(6)}"
@@ -85,6 +88,15 @@ def _clear_money_records(customer: Customer, mentions: Mentions) -> None:
     refunds = refunds_concerning(customer)
     for rows in (Payout.objects.filter(refund__in=refunds), MoneyEvent.objects.filter(refund__in=refunds)):
         rows.filter(pk__in=_matching(rows, "pk", mentions, "reference")).update(reference="")
+
+
+def _discard_uploads(actor: Actor, mentions: Mentions) -> None:
+    """Any order file may list them. One that is being imported is deleted when that ends."""
+    uploads = Upload.objects.visible_to(actor).filter(kind=UploadKind.ORDERS)
+    for upload in uploads.exclude(state__in=[*ENDED, UploadState.IMPORTING]):
+        stop_upload(actor=actor, upload=upload)
+    naming = _matching(uploads, "pk", mentions, "filename", "stopped_because")
+    uploads.filter(pk__in=naming).update(filename="…", stopped_because="")
 
 
 def _clear_audit_log(customer: Customer, mentions: Mentions) -> int:

@@ -14,6 +14,8 @@ from orders.shops import audit
 from orders.shops.actor import Actor
 from orders.shops.models import Shop, Token
 
+# The chat refuses a site's sign-in token that was made before the customer signed out.
+SIGN_OUT_IS_REMEMBERED = timedelta(hours=1)
 BATCH_SIZE = 200  # Short transactions, so that chats never wait for the sweep.
 
 
@@ -30,13 +32,14 @@ def delete_old_conversations(shop: Shop, days: int) -> None:
     lone_calls = calls.filter(conversation=None, created_at__lt=cutoff).exclude(still_needed)
     deleted = {"conversations": _delete(conversations), "tool_calls": _delete(lone_calls)}
     if any(deleted.values()):
-        audit.record("conversations.expired", actor=Actor.system(shop), target=None, days=days, **deleted)
+        audit.record("conversations.expired", actor=Actor.system(shop), days=days, **deleted)
 
 
 def delete_ended_sign_ins() -> None:
     now = timezone.now()
     _delete(Session.objects.filter(expire_date__lt=now))
-    _delete(Token.objects.filter(Q(expires_at__lt=now) | Q(revoked_at__isnull=False), is_chat_session=True))
+    ended = Q(expires_at__lt=now, revoked_at=None) | Q(revoked_at__lt=now - SIGN_OUT_IS_REMEMBERED)
+    _delete(Token.objects.filter(ended, is_chat_session=True))
 
 
 def _delete(rows: QuerySet[Any]) -> int:
