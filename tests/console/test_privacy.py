@@ -76,6 +76,7 @@ def test_after_erasure_no_table_names_the_person_and_the_money_still_adds_up(
     Chat(live, token_for(owner)).say("List the customers")
     by_email = {"select_columns": ["order_id"], "filters": [{"column": "email", "op": "=", "value": EMAIL}]}
     http_client(live, token_for(owner)).post("/api/agent/tools/query_orders", json=by_email)
+    http_client(live, token).post("/api/agent/query", json={"select_columns": [EMAIL]})
     unrelated = [Chat(live, token_for(actor)) for actor in (owner, as_customer(bob))]
     for chat in unrelated:
         chat.say("Hello")

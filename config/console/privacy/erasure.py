@@ -19,7 +19,7 @@ from config.console.privacy.mentions import mention_test
 from config.console.privacy.records import customer_for_owner, refunds_concerning
 from orders.importers.models import ENDED, Upload, UploadKind, UploadState
 from orders.importers.uploads import stop_upload
-from orders.models import Customer, ErasedIdentity
+from orders.models import Customer, ErasedIdentity, WrongColumn
 from orders.shops import audit
 from orders.shops.actor import Actor
 from orders.shops.audit_guard import ERASED_DETAILS
@@ -67,6 +67,7 @@ def _rows_that_mention(actor: Actor, mentions: Mentions) -> list[QuerySet[Any]]:
     chats = Conversation.objects.filter(shop=actor.shop, customer=None)
     calls = ToolCall.objects.filter(shop=actor.shop, customer_id=None)
     questions = UnansweredQuestion.objects.filter(shop=actor.shop, customer=None)
+    columns = WrongColumn.objects.filter(shop=actor.shop)
     chat_ids = {
         *_matching(chats, "pk", mentions, "handoff_summary"),
         *_matching(
@@ -78,6 +79,7 @@ def _rows_that_mention(actor: Actor, mentions: Mentions) -> list[QuerySet[Any]]:
         chats.filter(pk__in=chat_ids),
         calls.filter(pk__in=_matching(calls, "pk", mentions, "arguments_json", "output_json")),
         questions.filter(pk__in=_matching(questions, "pk", mentions, "text")),
+        columns.filter(pk__in=_matching(columns, "pk", mentions, "name")),
     ]
 
 
