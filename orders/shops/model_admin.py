@@ -21,6 +21,12 @@ MAX_LISTED_ROWS = 2_000
 class CappedPaginator(Paginator[Any]):
     """Counting every row would make a list as slow as the shop is large. Search reaches the rest."""
 
+    template_name = "console/pagination.html"
+
+    @property
+    def is_capped(self) -> bool:
+        return self.count == MAX_LISTED_ROWS
+
     @cached_property
     def count(self) -> int:
         rows: Any = self.object_list

@@ -124,7 +124,8 @@ def test_a_file_that_waits_at_its_preview_is_discarded(owner, zoe, django_captur
         )
     assert "importers_upload" in tables_naming_her()
 
-    erase(owner, zoe)
+    with django_capture_on_commit_callbacks(execute=True):
+        erase(owner, zoe)
 
     assert tables_naming_her() == set()
     assert not UploadChunk.objects.exists()

@@ -83,6 +83,15 @@ def test_the_console_says_when_mail_is_only_printed(support, settings):
     assert "Email is not set up" not in client.get("/admin/tokens/").text
 
 
+def test_a_list_that_is_cut_short_says_so(owner, ada, bob, monkeypatch):
+    client = console_client(owner)
+    assert "2 customers" in client.get("/admin/orders/customer/").text
+
+    monkeypatch.setattr("orders.shops.model_admin.MAX_LISTED_ROWS", 1)
+
+    assert "The first 1. Search" in client.get("/admin/orders/customer/").text
+
+
 def test_error_pages_are_our_own(client, rf, db):
     assert "There is nothing here" in client.get("/nowhere").text
     assert "COUNTERSIGN_URL" in client.get("/accounts/login/", headers={"Host": "unlisted.example"}).text

@@ -17,8 +17,8 @@ from approvals.policy import lock_policy
 from approvals.privacy import erase_refund_text
 from config.console.privacy.mentions import mention_test
 from config.console.privacy.records import customer_for_owner, refunds_concerning
-from orders.importers.models import ENDED, Upload, UploadKind, UploadState
-from orders.importers.uploads import stop_upload
+from orders.importers.endings import discard_waiting_uploads
+from orders.importers.models import Upload
 from orders.models import Customer, ErasedIdentity, WrongColumn
 from orders.shops import audit
 from orders.shops.actor import Actor
@@ -93,10 +93,8 @@ def _clear_money_records(customer: Customer, mentions: Mentions) -> None:
 
 
 def _discard_uploads(actor: Actor, mentions: Mentions) -> None:
-    """Any order file may list them. One that is being imported is deleted when that ends."""
-    uploads = Upload.objects.visible_to(actor).filter(kind=UploadKind.ORDERS)
-    for upload in uploads.exclude(state__in=[*ENDED, UploadState.IMPORTING]):
-        stop_upload(actor=actor, upload=upload)
+    discard_waiting_uploads(actor.shop)
+    uploads = Upload.objects.visible_to(actor)
     naming = _matching(uploads, "pk", mentions, "filename", "stopped_because")
     uploads.filter(pk__in=naming).update(filename="…", stopped_because="")
 

@@ -30,7 +30,7 @@ def delete_old_conversations(shop: Shop, days: int) -> None:
         .exclude(pk__in=calls.filter(still_needed, conversation__isnull=False).values("conversation"))
     )
     lone_calls = calls.filter(conversation=None, created_at__lt=cutoff).exclude(still_needed)
-    deleted = {"conversations": _delete(conversations), "tool_calls": _delete(lone_calls)}
+    deleted: dict[str, Any] = {"conversations": _delete(conversations), "tool_calls": _delete(lone_calls)}
     if any(deleted.values()):
         audit.record("conversations.expired", actor=Actor.system(shop), days=days, **deleted)
 
