@@ -18,7 +18,7 @@ def refundable_minor(order: Order, *, requests: Iterable[RefundRequest] | None =
     """
     if requests is None:
         joined = Order.objects.filter(pk=order.pk).annotate(request=FilteredRelation("refunds"))
-        rows = list(joined.select_related("request__payout"))
+        rows = list(joined.select_related("request__payout"))  # type: ignore[misc]
         order, requests = rows[0], [row.request for row in rows if hasattr(row, "request")]
     if order.is_disputed:
         return 0
