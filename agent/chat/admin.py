@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext
 
 from agent.chat import vouchers
-from agent.chat.desk import LIVE_HEADER
+from agent.chat.desk import LIVE_HEADER, live_page
 from agent.chat.models import SiteSecret
 from agent.chat.transcript import customer_chats
 from agent.models import Conversation, Message
@@ -61,9 +61,7 @@ def inbox(request: HttpRequest, actor: Actor) -> HttpResponse:
     }
     if LIVE_HEADER in request.headers:
         return render(request, "chat/console/inbox_lists.html", {"actor": actor, **lists})
-    # The banner would only point here, and would not keep up with the lists.
-    banners = [banner for banner in site.each_context(request)["banners"] if banner.url != request.path]
-    return site.render(request, "chat/console/inbox.html", title=_("Inbox"), banners=banners, **lists)
+    return live_page(request, "chat/console/inbox.html", title=_("Inbox"), **lists)
 
 
 class SitesForm(ConsoleForm):

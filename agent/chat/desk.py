@@ -4,6 +4,7 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from agent import handoff
@@ -35,8 +36,16 @@ def conversation_page(request: HttpRequest, actor: Actor, conversation: Conversa
     if is_live:
         return render(request, "chat/console/desk.html", context, status=status)
     title = str(conversation.customer or _("Visitor"))
-    response = site.render(request, "chat/console/conversation.html", title=title, **context)
+    response = live_page(request, "chat/console/conversation.html", title=title, **context)
     response.status_code = status
+    return response
+
+
+def live_page(request: HttpRequest, template: str, **context: Any) -> HttpResponse:
+    """Leaves out the banner about waiting chats, which would not keep up with the page."""
+    response = site.render(request, template, **context)
+    shown = response.context_data or {}
+    shown["banners"] = [banner for banner in shown["banners"] if banner.url != reverse("admin:inbox")]
     return response
 
 

@@ -14,7 +14,6 @@ from orders.shops.background import wake
 from orders.shops.counters import within_rate
 from orders.shops.mail import send_shop_mail
 from orders.shops.members import active_members
-from orders.shops.models import Member
 
 log = logging.getLogger(__name__)
 
@@ -53,11 +52,9 @@ def send_due_emails() -> None:
     due = PendingEmail.objects.filter(due_at__lte=timezone.now())
     for row in list(due.order_by("id")[:100]):
         # One email covers all that its reader is owed. Whoever claims the oldest row sends it.
-        owed = PendingEmail.objects.filter(
-            **{"member": row.member_id}
-            if row.member_id
-            else {"conversation": row.conversation_id, "member": None}
-        )
+        owed = PendingEmail.objects.filter(member_id=row.member_id)
+        if not row.member_id:
+            owed = owed.filter(conversation_id=row.conversation_id)
         ids = list(owed.order_by("id").values_list("pk", flat=True))
         retry = {"due_at": timezone.now() + FIRST_RETRY * 2**row.attempts, "attempts": F("attempts") + 1}
         if ids[:1] != [row.pk] or not due.filter(pk=row.pk).update(**retry):
@@ -65,7 +62,10 @@ def send_due_emails() -> None:
         batch = owed.filter(pk__lte=ids[-1])
         batch.exclude(pk=row.pk).update(**retry)
         try:
-            _tell_member(row.member_id, batch) if row.member_id else _tell_customer(batch)
+            if row.member_id:
+                _tell_member(row.member_id, batch)
+            else:
+                _tell_customer(batch)
         except (OSError, ValueError) as error:
             log.error("An email about a chat could not be sent (%s). Check EMAIL_URL.", type(error).__name__)
             batch = batch.filter(attempts__gte=MAX_ATTEMPTS)
@@ -73,7 +73,7 @@ def send_due_emails() -> None:
 
 
 def _tell_member(member_id: int, batch: QuerySet[PendingEmail]) -> None:
-    member: Member | None = active_members().filter(pk=member_id).first()
+    member = active_members().filter(pk=member_id).first()
     waiting = Conversation.objects.filter(
         pk__in=batch.values("conversation_id"), state=Conversation.State.WAITING
     )

@@ -117,13 +117,13 @@ def endpoint(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
                 # Other sites cannot send this type without a preflight, which is never granted.
                 if request.content_type != "application/json":
                     raise Invalid(_("Send JSON, with “Content-Type: application/json”."))
-                return view(Caller(request, shop, CHAT_HEADER in request.headers), **arguments)
+                return view(Caller(request, shop, bool(request.headers.get(CHAT_HEADER))), **arguments)
             except Refusal as refusal:
                 return JsonResponse({"detail": str(refusal)}, status=refusal.status)
 
     @wraps(view)
     def checked(request: HttpRequest, **arguments: Any) -> HttpResponse:
-        return (csrf_protect(answer) if CHAT_HEADER in request.headers else answer)(request, **arguments)
+        return (csrf_protect(answer) if request.headers.get(CHAT_HEADER) else answer)(request, **arguments)
 
     return csrf_exempt(never_cache(require_POST(checked)))
 

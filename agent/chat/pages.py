@@ -1,11 +1,12 @@
 """The chat as a page of its own, and as a frame that the widget's script puts on the shop's site."""
 
 import json
+from functools import partial
 from typing import Any
 
 from csp.constants import NONE
 from csp.decorators import csp_replace
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.utils import translation
@@ -38,11 +39,10 @@ def page(request: HttpRequest, slug: str) -> HttpResponse:
 @require_safe
 @never_cache
 @xframe_options_exempt
-def frame(request: HttpRequest, slug: str) -> HttpResponse:
+def frame(request: HttpRequest, slug: str) -> HttpResponseBase:
     shop = get_object_or_404(Shop, slug=slug)
     on_own_sites = csp_replace({"frame-ancestors": shop.origins or [NONE]})
-    response: HttpResponse = on_own_sites(_chat)(request, shop, is_framed=True)
-    return response
+    return on_own_sites(partial(_chat, shop=shop, is_framed=True))(request)
 
 
 @require_safe

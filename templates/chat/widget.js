@@ -23,7 +23,8 @@
     iframe { bottom: 88px; width: 400px; height: min(700px, 100dvh - 108px); border-radius: 18px;
       background: Canvas; box-shadow: 0 0 0 1px #8883, 0 16px 56px #0004; }
     @media (max-width: 480px), (max-height: 520px) {
-      iframe { inset: 0; width: 100%; height: 100%; border-radius: 0; z-index: 2147483001; }
+      iframe { inset: 0; width: 100%; height: 100%; border-radius: 0; }
+      iframe:not([data-ready]) { z-index: 2147482999; } /* If it never loads, the button still closes it. */
     }
     @media print { button, iframe { display: none; } }
     [hidden] { display: none; }`;
@@ -42,8 +43,10 @@
   let kept = stored() ?? { user: "" };
   let voucher = null;
   let frame = null;
+  let lastReply = 0;
   let isOpen = false;
   let isIdentified = false;
+  let isStored = true;
 
   function stored() {
     try {
@@ -58,7 +61,7 @@
     try {
       localStorage.setItem(STORAGE_KEY, JSON.stringify(kept));
     } catch {
-      // Without storage, the chat lasts as long as the page.
+      isStored = false; // Without storage, the chat lasts as long as the page.
     }
   }
 
@@ -87,7 +90,7 @@
   /** A new frame holds nothing of the last user's. It loads unopened only when it has work to do. */
   function restart() {
     frame?.remove();
-    frame = null;
+    [frame, lastReply] = [null, 0];
     delete launcher.dataset.unread;
     if (isOpen || kept.retired || kept.isWithPerson || (voucher && !kept.isSignedIn) || isStale()) load();
     draw();
@@ -110,9 +113,15 @@
     if (frame) frame.hidden = !isOpen;
   }
 
+  function showUnread() {
+    launcher.dataset.unread = "";
+    draw();
+  }
+
   function toggle(wanted) {
     isOpen = wanted;
     if (isOpen) load();
+    if (isOpen && lastReply) keep({ ...kept, seenReply: lastReply });
     delete launcher.dataset.unread;
     draw();
     if (frame?.dataset.ready) tell({ type: "toggle", isOpen });
@@ -122,18 +131,19 @@
   const tell = (message) => frame.contentWindow.postMessage(message, address.origin);
 
   addEventListener("message", ({ source, origin, data }) => {
-    if (!frame || source !== frame.contentWindow || origin !== address.origin) return;
+    if (!frame || source !== frame.contentWindow || origin !== address.origin || catchUp()) return;
     if (data.type === "ready") {
       frame.dataset.ready = "yes";
       tell({ type: "hello", token: kept.token, retired: kept.retired, voucher });
       tell({ type: "toggle", isOpen });
     } else if (data.type === "session") {
       keep({ ...kept, retired: undefined, token: data.token, isSignedIn: data.isSignedIn, checkedAt: Date.now() });
-    } else if (data.type === "conversation" && data.isWithPerson !== !!kept.isWithPerson) {
-      keep({ ...kept, isWithPerson: data.isWithPerson });
+    } else if (data.type === "conversation") {
+      lastReply = data.lastReply;
+      keep({ ...kept, isWithPerson: data.isWithPerson, seenReply: isOpen ? lastReply : kept.seenReply });
+      if (lastReply > (kept.seenReply ?? 0)) showUnread();
     } else if (data.type === "unread" && !isOpen) {
-      launcher.dataset.unread = "";
-      draw();
+      showUnread();
     } else if (data.type === "close") {
       toggle(false);
     }
@@ -142,12 +152,14 @@
   /** Another tab, or a later page before the back button, knows better who is here now. */
   function catchUp() {
     const latest = stored();
-    if (!latest) return;
+    if (!latest || !isStored) return false;
     const hasChanged = latest.user !== kept.user || (latest.token || "") !== (kept.token || "");
     kept = latest;
-    if (!hasChanged) return;
-    voucher = null;
-    restart();
+    if (hasChanged) {
+      voucher = null;
+      restart();
+    }
+    return hasChanged;
   }
 
   addEventListener("storage", ({ key }) => key === STORAGE_KEY && catchUp());

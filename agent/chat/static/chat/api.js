@@ -1,10 +1,9 @@
 // The page proves who it is with a cookie and the CSRF token. The widget has a bearer token and no cookies.
-import { config } from "./dom.js";
+import { config, isFramed } from "./dom.js";
 import { accepted, csrfToken, follow, readEvents } from "./events.js";
 
 const CONVERSATIONS = "/api/agent/conversations";
 const TIMEOUT_MS = 30_000;
-const isFramed = config.origins !== null;
 let token = "";
 
 export const bearer = { get: () => token, set: (secret) => (token = secret ?? "") };

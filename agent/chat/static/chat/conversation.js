@@ -9,8 +9,9 @@ export class Conversation {
   state = "agent";
   isRunning = false;
   latest = null; // the last message that is not a notice
+  lastReply = 0; // the id of the last message from staff
   #after = 0;
-  #unreadReply = 0;
+  #readReply = 0;
   #heardFromStart = false;
   #stream = null;
   #isClosed = false;
@@ -114,16 +115,16 @@ export class Conversation {
   #add(message, options) {
     this.#after = message.id;
     if (message.role !== "notice") this.latest = message;
-    if (message.role === "staff") this.#unreadReply = message.id;
+    if (message.role === "staff") this.lastReply = message.id;
     if (message.role === "assistant") this.#showWhoAnswers(message.built_in);
     log.add(message, this.page, options);
   }
 
   /** A reply that is not marked as read goes out by email. */
   #markRead() {
-    if (!this.#unreadReply || !this.page.isVisible()) return;
-    api.call("read", { conversation: this.id, message: this.#unreadReply }).catch(() => {});
-    this.#unreadReply = 0;
+    if (this.#readReply === this.lastReply || !this.page.isVisible()) return;
+    this.#readReply = this.lastReply;
+    api.call("read", { conversation: this.id, message: this.lastReply }).catch(() => {});
   }
 
   #showState() {

@@ -1,5 +1,6 @@
 export const byId = (id) => document.getElementById(id);
 export const config = JSON.parse(byId("config").textContent);
+export const isFramed = config.origins !== null;
 
 const words = new Map([...byId("words").children].map((node) => [node.dataset.word, node.textContent]));
 
@@ -32,4 +33,7 @@ export function announce(text) {
   setTimeout(() => line.remove(), 2000);
 }
 
-export const explain = (error) => (error.status ? error.message || word("broken") : word("unreachable"));
+export function explain(error) {
+  if (!error.status) return word("unreachable");
+  return error.message || word(error.status === 403 ? "noCookies" : "broken");
+}

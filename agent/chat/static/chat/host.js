@@ -1,8 +1,7 @@
 // In the widget, the shop's page keeps the token, since a frame's own cookies and storage may be blocked.
 import * as api from "./api.js";
-import { config } from "./dom.js";
+import { config, isFramed } from "./dom.js";
 
-export const isFramed = config.origins !== null;
 let origin = null;
 let isOpen = !isFramed;
 

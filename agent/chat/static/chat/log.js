@@ -74,7 +74,7 @@ export function add(message, actions, { isNews }) {
   node.classList.toggle("fresh", isNews && !own && !partial);
   for (const card of message.cards) {
     if (card.type === "refund") updateRefund(card, actions);
-    // News of a refund that follows its card, or earlier news of it, moves the card down.
+    // Of the notices about one refund, only the latest keeps its card.
     if (message.role === "notice") log.querySelector(`.notice [data-refund="${card.id}"]`)?.remove();
     node.querySelector(".cards").append(drawCard(card, actions));
   }

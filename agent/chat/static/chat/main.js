@@ -1,7 +1,7 @@
 import * as api from "./api.js";
 import { Conversation } from "./conversation.js";
-import { announce, build, byId, config, explain, when, word } from "./dom.js";
-import { hostedSession, isFramed, isShown, meetHost, tellHost } from "./host.js";
+import { announce, build, byId, config, explain, isFramed, when, word } from "./dom.js";
+import { hostedSession, isShown, meetHost, tellHost } from "./host.js";
 import * as log from "./log.js";
 import { openSignIn, setUpSignIn } from "./sign-in.js";
 
@@ -28,8 +28,8 @@ const page = {
   },
   async onRefused(error) {
     const was = session;
-    await resume(() => api.call("session"));
-    if (was.email && !session.email) showProblem(word("signedOut"));
+    await (ready = resume(() => api.call("session")));
+    if (was.active && !session.active) showProblem(word("signedOut"));
     else if (error.status === 404 && was.email === session.email) showProblem(word("gone"));
   },
 };
@@ -63,8 +63,9 @@ async function resume(findSession) {
       const wanted = location.hash.slice(1);
       const own = session.active && wanted !== "new" ? await api.conversations() : [];
       return await show((own.find((one) => one.id === wanted) ?? own[0])?.id ?? null);
-    } catch {
-      byId("offline").hidden = false;
+    } catch (error) {
+      if (error.status) showProblem(explain(error));
+      else byId("offline").hidden = false;
       await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
     }
   }
@@ -85,7 +86,7 @@ function offerReplies() {
   if (log.isEmpty() || (isIdle && hasJustSignedIn)) sentences = config.starters[document.body.dataset.who];
   const choices = sentences.map((sentence) => [sentence, () => say(sentence)]);
   log.suggest(answered && !session.email ? [[word("signIn"), openSignIn], ...choices] : choices);
-  tellHost("conversation", { isWithPerson: current.state !== "agent" });
+  tellHost("conversation", { isWithPerson: current.state !== "agent", lastReply: current.lastReply });
 }
 
 async function say(content) {
@@ -180,6 +181,13 @@ function onVisibility() {
   current?.visibilityChanged();
 }
 
+/** The cookie is shared, so someone may have signed in or out in another tab. */
+async function checkCookie() {
+  if (isFramed || document.hidden || !current) return;
+  const now = await api.call("session").catch(() => session);
+  if (now.email !== session.email) ready = resume(() => now);
+}
+
 async function start() {
   if (!isFramed) return resume(() => api.call("session"));
   byId("close-widget").onclick = () => tellHost("close");
@@ -200,6 +208,7 @@ byId("new-conversation").onclick = () => choose(null);
 byId("ask-person").onclick = () => say(config.buttons.person);
 byId("sign-out").onclick = signOut;
 document.addEventListener("visibilitychange", onVisibility);
+document.addEventListener("visibilitychange", checkCookie);
 for (const dialog of document.querySelectorAll("dialog")) {
   // In the capturing phase, so that the dialog has let go of the focus before a button moves it.
   dialog.addEventListener("click", ({ target }) => target.closest("[data-close]") && dialog.close(), true);

@@ -1,5 +1,5 @@
 import * as api from "./api.js";
-import { byId, config, explain, word } from "./dom.js";
+import { byId, config, explain, isFramed, word } from "./dom.js";
 
 const [dialog, email, code] = ["sign-in", "email", "code"].map(byId);
 const AWAITED = `countersign:${config.slug}:awaiting-code`;
@@ -13,7 +13,7 @@ function awaited(address) {
       const kept = JSON.parse(sessionStorage.getItem(AWAITED));
       return kept && Date.now() - kept.at < CODE_LIFETIME_MS ? kept.address : "";
     }
-    if (config.origins === null) sessionStorage.setItem(AWAITED, JSON.stringify({ address, at: Date.now() }));
+    if (!isFramed) sessionStorage.setItem(AWAITED, JSON.stringify({ address, at: Date.now() }));
   } catch {}
   return "";
 }
