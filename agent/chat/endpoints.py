@@ -138,7 +138,7 @@ def visit(caller: Caller) -> HttpResponse:
     if caller.session():
         return caller.standing()
     limit_client(caller.request, caller.shop, "visit")
-    return caller.standing(sessions.begin_visit(caller.shop, caller.lifetime))
+    return caller.standing(sessions.begin_visit(caller.shop))
 
 
 @endpoint

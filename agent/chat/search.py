@@ -10,7 +10,7 @@ from itertools import takewhile
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from agent.chat.models import SearchProgress, SearchTerm
@@ -24,6 +24,7 @@ from orders.shops.text import fold, storable
 
 # On PostgreSQL a message can commit after one with a higher id. By this age, it has.
 SETTLED = timedelta(seconds=60)
+FEW = 500
 BATCH = 200
 TURN_SECONDS = 5
 MAX_UNINDEXED = 5_000
@@ -35,10 +36,7 @@ def search_conversations(chats: QuerySet[Conversation], actor: Actor, text: str)
         return chats
     with suppress(ValueError):
         return chats.filter(pk=UUID(text))
-    named = Q(name_key__contains=fold(text)) | Q(email_key__contains=email_key(text))
-    matches = Q(customer__in=Customer.objects.visible_to(actor).filter(named).values("pk"))
-    with suppress(Refusal):
-        matches |= Q(customer_id=find_order(actor, text).customer_id or 0)
+    matches = _of_customers(actor, text)
     if terms := sorted(_terms(text))[:MAX_QUERY_TERMS]:
         matches |= _saying_all(terms, actor)
     return chats.filter(matches)
@@ -50,16 +48,36 @@ def index_messages() -> None:
         time.sleep(0.02)  # On SQLite, a chat that is waiting to write gets its turn.
 
 
+def _of_customers(actor: Actor, text: str) -> Q:
+    named = Q(name_key__contains=fold(text)) | Q(email_key__contains=email_key(text))
+    customers = Customer.objects.visible_to(actor).filter(named).values_list("pk", flat=True)
+    if len(ids := list(customers[: FEW + 1])) > FEW:
+        return Q(customer__in=customers)
+    with suppress(Refusal):
+        ids.append(find_order(actor, text).customer_id or 0)
+    return Q(customer__in=ids)
+
+
 def _saying_all(terms: list[str], actor: Actor) -> Q:
-    newest = _unindexed().filter(conversation__shop=actor.shop).order_by("-id")[:MAX_UNINDEXED]
-    said = [
-        (chat_id, _terms(content)) for chat_id, content in newest.values_list("conversation_id", "content")
-    ]
+    """A rare word names its few conversations. A common one is checked newest first, until a page is full."""
+    said = [(chat_id, _terms(content)) for chat_id, content in _newest(actor)]
     found = Q()
     for term in terms:
-        indexed = SearchTerm.objects.filter(shop=actor.shop, term=term).values("conversation_id")
-        found &= Q(pk__in=indexed) | Q(pk__in={chat_id for chat_id, words in said if term in words})
+        indexed = SearchTerm.objects.filter(shop=actor.shop, term=term)
+        recent = {chat_id for chat_id, words in said if term in words}
+        if indexed[FEW:].exists():
+            found &= Q(Exists(indexed.filter(conversation=OuterRef("pk")))) | Q(pk__in=recent)
+        else:
+            found &= Q(pk__in=recent.union(indexed.values_list("conversation_id", flat=True)))
     return found
+
+
+def _newest(actor: Actor) -> list[tuple[UUID, str]]:
+    # The shop is compared here, or the database would start from all of its conversations.
+    rows = _unindexed().order_by("-id").values_list("conversation__shop_id", "conversation_id", "content")
+    return [
+        (chat_id, content) for shop_id, chat_id, content in rows[:MAX_UNINDEXED] if shop_id == actor.shop.pk
+    ]
 
 
 def _index_batch() -> int:
@@ -89,7 +107,7 @@ def _index_batch() -> int:
 def _unindexed() -> QuerySet[Message]:
     done = SearchProgress.objects.values_list("message_id", flat=True).first() or 0
     by_people = Message.objects.filter(role__in=[Message.Role.USER, Message.Role.STAFF])
-    return by_people.filter(pk__gt=done, conversation__member=None)
+    return by_people.filter(pk__gt=done)
 
 
 def _terms(text: str) -> set[str]:

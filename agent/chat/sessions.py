@@ -17,7 +17,7 @@ from orders.shops.models import Shop, Token
 from orders.shops.tokens import issue_token
 
 PAGE_LIFETIME = timedelta(days=14)
-# Scripts on the shop's site can read the widget's token, so it is worth less for less long.
+# Scripts on the shop's site can read the widget's token, so a customer's does not last long.
 WIDGET_LIFETIME = timedelta(hours=12)
 
 BY_CODE, BY_SITE, BY_DEMO = "code", "site", "demo"
@@ -27,8 +27,8 @@ def chat_sessions(shop: Shop) -> QuerySet[Token]:
     return Token.objects.filter(shop=shop, is_chat_session=True)
 
 
-def begin_visit(shop: Shop, lifetime: timedelta) -> str:
-    return issue_token(shop, chat_session=lifetime)[1]
+def begin_visit(shop: Shop) -> str:
+    return issue_token(shop, chat_session=PAGE_LIFETIME)[1]
 
 
 def begin_session(customer: Customer, *, proof: str, lifetime: timedelta, previous: Token | None) -> str:

@@ -35,7 +35,7 @@ def vouched_customer(shop: Shop, voucher: str) -> Customer | None:
     try:
         claims = jwt.decode(
             voucher,
-            unseal(stored.sealed),
+            jwt.Key.load(unseal(stored.sealed), "HS256"),
             algorithms=["HS256"],
             leeway=CLOCK_SKEW_SECONDS,
             options={"require": ["exp", "iat", "email"], "verify_aud": False, "verify_sub": False},

@@ -31,7 +31,8 @@ class Storefront(BaseHTTPRequestHandler):
         tag, now = self.server.snippet, int(time.time())
         if "@" in self.path:
             claims = {"email": self.path[1:], "email_verified": True, "iat": now, "exp": now + 300}
-            tag = tag.replace(" async", f' data-token="{jwt.encode(claims, self.server.secret)}" async')
+            token = jwt.encode(claims, jwt.Key.load(self.server.secret, "HS256"), "HS256")
+            tag = tag.replace(" async", f' data-token="{token}" async')
         self.send_response(200)
         self.send_header("Content-Type", "text/html; charset=utf-8")
         chat = re.search(r"http://[^/]+", tag)[0]

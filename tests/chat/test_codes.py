@@ -195,8 +195,14 @@ def test_only_this_shops_chat_sessions_count(widget, new_widget, ada, owner, oth
 
 @pytest.mark.parametrize(
     "body",
-    ["", "[]", "{", '{"email": 5}', '{"email": "a\\u0000@b.c"}', '{"email": "\\ud800@b.co"}', "[" * 5000]
-    + [
+    [
+        "",
+        "[]",
+        "{",
+        '{"email": 5}',
+        '{"email": "a\\u0000@b.c"}',
+        '{"email": "\\ud800@b.co"}',
+        "[" * 5000,
         '{"email": "a@b.co\\nBcc: c@d.co", "code": "１２３４５６"}',
         '{"email": "ada", "code": "12", "token": "é.é.é"}',
     ],

@@ -45,10 +45,11 @@ def refund_transcript(refund, actor):
     return template.render(Context({"refund": refund, "actor": actor}))
 
 
-@pytest.mark.parametrize("is_indexed", [False, True])
+@pytest.mark.parametrize(("is_indexed", "few"), [(False, 500), (True, 500), (True, 0)])
 def test_conversations_are_found_by_words_customer_and_order(
-    ada, bob, support, other_shop, make_chat, is_indexed
+    ada, bob, support, other_shop, make_chat, monkeypatch, is_indexed, few
 ):
+    monkeypatch.setattr(search, "FEW", few)
     make_order(bob, "AP-77")
     lamp = make_chat(as_customer(ada), "Hello", "The ÉCLAIR lamp flickers")
     mug = make_chat(as_customer(bob), "My mug and lamp came")

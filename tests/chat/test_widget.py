@@ -26,7 +26,8 @@ def signed(secret, age=0, lasts=300, algorithm="HS256", **changes):
         "iat": issued,
         "exp": issued + lasts,
     } | changes
-    return jwt.encode({name: value for name, value in claims.items() if value is not None}, secret, algorithm)
+    key = secret and jwt.Key.load(secret, algorithm)
+    return jwt.encode({name: value for name, value in claims.items() if value is not None}, key, algorithm)
 
 
 def test_the_site_signs_a_customer_in(widget, ada, secret):
