@@ -53,11 +53,8 @@ def inbox(request: HttpRequest, actor: Actor) -> HttpResponse:
         state.value: handed_over(actor, state)
         .select_related("customer", "assignee__user")
         .annotate(last_role=Subquery(last.values("role")[:1]), last_text=Subquery(last.values("content")[:1]))
-        .order_by(order)[:MAX_LISTED_CHATS]
-        for state, order in (
-            (Conversation.State.WAITING, "handed_off_at"),
-            (Conversation.State.STAFF, "-updated_at"),
-        )
+        .order_by("handed_off_at")[:MAX_LISTED_CHATS]
+        for state in (Conversation.State.WAITING, Conversation.State.STAFF)
     }
     if LIVE_HEADER in request.headers:
         return render(request, "chat/console/inbox_lists.html", {"actor": actor, **lists})

@@ -52,9 +52,10 @@ def send_due_emails() -> None:
     due = PendingEmail.objects.filter(due_at__lte=timezone.now())
     for row in list(due.order_by("id")[:100]):
         # One email covers all that its reader is owed. Whoever claims the oldest row sends it.
-        owed = PendingEmail.objects.filter(member_id=row.member_id)
-        if not row.member_id:
-            owed = owed.filter(conversation_id=row.conversation_id)
+        if row.member_id:
+            owed = PendingEmail.objects.filter(member_id=row.member_id)
+        else:
+            owed = PendingEmail.objects.filter(conversation_id=row.conversation_id, member=None)
         ids = list(owed.order_by("id").values_list("pk", flat=True))
         retry = {"due_at": timezone.now() + FIRST_RETRY * 2**row.attempts, "attempts": F("attempts") + 1}
         if ids[:1] != [row.pk] or not due.filter(pk=row.pk).update(**retry):
