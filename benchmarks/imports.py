@@ -222,7 +222,7 @@ def main():
         for name, measured in (("csv.reader and executemany", bare), ("the same with a 64 MB cache", tuned)):
             base = report(name, measured)
             print(
-                f"  ours takes {real[0] / base[0]:.2f} times as long, {real[1] / base[1]:.2f} in processor time"
+                f"  ours takes {real[0] / base[0]:.2f} times that; {real[1] / base[1]:.2f} in processor time"
             )
         report("the same file again", [run(home, *importing)])
 

@@ -61,7 +61,7 @@ class Catalogue:
                 continue
             if key not in by_key:
                 code = code_of(record)
-                by_key[key] = added[key] = Product(shop_id=self.shop.pk, code=code, name=code)
+                by_key[key] = added[key] = Product(shop_id=self.shop.pk, code=code, name=record.name or code)
             if _take(by_key[key], record, overwrite=overwrite) and key not in added:
                 changed[key] = by_key[key]
         Product.objects.bulk_create(product.with_keys() for product in added.values())
@@ -92,7 +92,7 @@ def _take(product: Product, record: ProductRecord, *, overwrite: bool) -> bool:
     changed = False
     for field in ("name", "category", "description"):
         said, known = getattr(record, field), getattr(product, field)
-        is_gap = not known or (field == "name" and known == product.code and fold(known) != fold(said or ""))
+        is_gap = not known or (field == "name" and bool(record.code) and known == product.code)
         if said and said != known and (overwrite or is_gap):
             setattr(product, field, said)
             product.updated_at, changed = timezone.now(), True

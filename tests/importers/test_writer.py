@@ -266,6 +266,13 @@ def test_reading_one_order_again_does_not_make_the_shop_fresh(owner):
     assert Shop.objects.get().orders_updated_at > NOON
 
 
+def test_a_name_that_resembles_the_products_id_is_kept(save):
+    save(lines=[LineRecord(ProductRecord("MUG", "Mug")), LineRecord(ProductRecord("PEN"))])
+    save("2", lines=[LineRecord(ProductRecord("PEN", "Pen")), LineRecord(ProductRecord(name="MUG"))])
+
+    assert sorted(Product.objects.values_list("name", flat=True)) == ["Mug", "Pen"]
+
+
 def test_a_catalogue_renames_products_and_orders_do_not(owner, save, django_capture_on_commit_callbacks):
     heard = []
 
