@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from orders.importers.records import MAX_STATUS_LENGTH
 from orders.models import OrderStatus
 from orders.shops.text import fold
 
@@ -49,7 +50,7 @@ def meaning_of(word: str) -> Meaning:
     """A bare "pending" is ours: not sent yet. Pass a store's pending payment as "pending payment"."""
     plain = plain_words(word)
     status = _STATUSES.get(plain) or " ".join(word.lower().removeprefix("wc-").split()) or UNKNOWN
-    return Meaning(status, plain in _UNPAID, plain in _PAID, plain in _REFUNDED)
+    return Meaning(status[:MAX_STATUS_LENGTH], plain in _UNPAID, plain in _PAID, plain in _REFUNDED)
 
 
 def our_status(word: str) -> str:

@@ -1,6 +1,8 @@
 """What `import_orders` and `import_products` share."""
 
+import sys
 from argparse import ArgumentParser, ArgumentTypeError
+from io import TextIOWrapper
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -48,6 +50,8 @@ class ImportCommand(Command):
         options = Options(
             dict(given["map"]), given.get("date_order") or "", given.get("decimal") or "", given["sheet"]
         )
+        if isinstance(sys.stdout, TextIOWrapper):  # A column's name may be beyond the terminal's encoding.
+            sys.stdout.reconfigure(errors="replace")
         unchanged = _("Nothing was imported.")
         try:
             if not path.is_file():
