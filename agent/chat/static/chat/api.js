@@ -45,9 +45,9 @@ export async function messages(id) {
   return found;
 }
 
-/** Returns once the message is stored. The answer comes through `watch`, so a tab holds one stream. */
+/** Returns the id of the stored message. The answer comes through `watch`, so a tab holds one stream. */
 export async function post(id, content) {
   const response = await request(`${CONVERSATIONS}/${id}/messages`, { content }, { Accept: "text/event-stream" });
-  for await (const event of readEvents(response)) if (event.type === "accepted") return;
+  for await (const event of readEvents(response)) if (event.type === "accepted") return event.message_id;
   throw new Error("The connection ended before the message was accepted.");
 }

@@ -56,7 +56,9 @@ export class Conversation {
         await ready();
         this.id ??= await api.startConversation();
         await this.#connect();
-        await api.post(this.id, content);
+        const id = await api.post(this.id, content);
+        if (id <= this.#after) pending.remove();
+        else pending.dataset.id = id;
       } catch (error) {
         if (!pending.isConnected && !this.#isClosed) return; // It was stored, and only the receipt was lost.
         pending.remove();

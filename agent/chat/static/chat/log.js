@@ -68,7 +68,9 @@ export function addPending(content) {
 export function add(message, actions, { isNews }) {
   const node = draw(message);
   const pending = [...log.querySelectorAll(".pending")];
-  const own = message.role === "user" && pending.find((one) => one.children[1].textContent.trim() === message.content);
+  // The stream can bring a message before the receipt that gives its id.
+  const isSame = (one) => Number(one.dataset.id) === message.id || one.children[1].textContent === message.content;
+  const own = message.role === "user" && pending.find(isSame);
   const sincePrevious = previous && new Date(message.created_at) - new Date(previous.created_at);
   node.classList.toggle("continued", !!previous && authorOf(previous) === authorOf(message) && sincePrevious < SAME_TURN_MS);
   node.classList.toggle("fresh", isNews && !own && !partial);
