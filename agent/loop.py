@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from agent import events
 from agent.builtin.intents import asks_for_person
 from agent.llm import builtin, provider
-from agent.llm.base import Call, Item, Llm, LlmFailure, Reply, Turn
+from agent.llm.base import Call, Llm, LlmFailure, Reply, Turn
 from agent.runs import (
     LiveRun,
     abandon_calls,
@@ -129,21 +129,9 @@ class Loop:
         run.input_tokens += reply.input_tokens
         run.output_tokens += reply.output_tokens
         reply.text = storable(reply.text)
-        item: Item = {"role": "assistant", "content": reply.text, "source": run.source}
-        if reply.extras:
-            item["extras"] = reply.extras
         if reply.calls:
-            self.give_unique_ids(reply.calls)
-            item["calls"] = reply.calls
-        self.live.items.append(item)
-
-    def give_unique_ids(self, calls: list[Call]) -> None:
-        """Servers leave ids out, repeat them, or start again each round."""
-        taken = {item.get("call_id") for item in (*self.live.earlier, *self.live.items)}
-        for call in calls:
-            if not call["id"] or call["id"] in taken:
-                call["id"] = f"call_{uuid.uuid4().hex[:24]}"
-            taken.add(call["id"])
+            give_unique_ids(reply.calls, self.turn)
+        self.live.items.append(reply.as_item(run.source))
 
     def give_up(self, text: str) -> Reply:
         abandon_calls(self.live.items)
@@ -155,3 +143,12 @@ class Loop:
 
     def tell(self, kind: str, **details: str) -> None:
         events.publish(self.live.run.conversation_id, {"type": kind, "answers": self.live.answers, **details})
+
+
+def give_unique_ids(calls: list[Call], turn: Turn) -> None:
+    """Servers leave ids out, repeat them, or start again each round."""
+    taken = {item.get("call_id") for item in (*turn.earlier, *turn.current)}
+    for call in calls:
+        if not call["id"] or call["id"] in taken:
+            call["id"] = f"call_{uuid.uuid4().hex[:24]}"
+        taken.add(call["id"])

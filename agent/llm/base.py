@@ -49,6 +49,14 @@ class Reply:
     input_tokens: int = 0
     output_tokens: int = 0
 
+    def as_item(self, source: str) -> Item:
+        item: Item = {"role": "assistant", "content": self.text, "source": source}
+        if self.calls:
+            item["calls"] = self.calls
+        if self.extras:
+            item["extras"] = self.extras
+        return item
+
 
 class LlmFailure(Exception):
     """The model gave no usable reply. The text is for the operator, never the customer."""
