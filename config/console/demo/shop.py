@@ -7,6 +7,8 @@ from django.utils import timezone, translation
 
 from agent.knowledge.articles import save_article
 from approvals.connections import use_sandbox
+from approvals.notices.models import Notice
+from approvals.notices.queueing import remind_if_due
 from config.console.demo.orders import (
     CURRENCY,
     DAYS_OF_TRADE,
@@ -54,6 +56,9 @@ def create_demo_shop() -> Shop:
         use_sandbox(shop)
         save_orders(system, [order_record(story.purchase, shop.today()) for story in STORIES])
         add_waiting_refunds(reviewer)
+    # The past would otherwise fill the terminal with its mail.
+    remind_if_due(shop)
+    Notice.objects.update(due_at=None)
     return shop
 
 
