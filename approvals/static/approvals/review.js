@@ -39,7 +39,7 @@ function focusFirstField(panel) {
 for (const summary of document.querySelectorAll(".rv-actions summary")) {
   summary.addEventListener("click", () => requestAnimationFrame(() => focusFirstField(summary.parentElement)));
 }
-document.querySelector(".rv-actions [aria-invalid=true]")?.focus();
+document.querySelectorAll(".rv-actions details[open]").forEach(focusFirstField);
 
 // The next request has its button in the same place, where the second half of a double click would land.
 for (const button of document.querySelectorAll(".rv-actions button")) {

@@ -8,6 +8,8 @@ from approvals.models import RefundReason, RefundRequest, RefundStatus
 from config.console.demo.chats import SampleChat
 from config.console.demo.clock import earlier_by
 from config.console.demo.orders import MAIN_CUSTOMER
+from config.console.demo.waiting import EARLIER_PURCHASES, WAITING
+from orders.lookup import find_order
 from orders.models import Order, OrderStatus
 from orders.shops.actor import Actor
 from orders.shops.money import to_decimal
@@ -31,10 +33,12 @@ def add_past_refunds(staff: list[Actor]) -> None:
     delivered = Order.objects.filter(
         shop=shop,
         status=OrderStatus.DELIVERED,
-        date__range=(today - timedelta(days=60), today - timedelta(days=7)),
-    ).exclude(customer__email=MAIN_CUSTOMER.email)
+        date__range=(today - timedelta(days=60), today - timedelta(days=6)),
+    ).exclude(customer__email__in=[MAIN_CUSTOMER.email, *(story.purchase.shopper.email for story in WAITING)])
     orders = random.sample(list(delivered.select_related("shop").order_by("date", "number")), COUNT)
     orders.sort(key=lambda order: order.date)
+    # One of the customers in the queue has a history to look at.
+    orders[:0] = [find_order(staff[0], purchase.number) for purchase in EARLIER_PURCHASES]
     for order in orders:
         asked_ago = today - order.date - timedelta(days=4, minutes=random.randrange(600))
         member = random.choice(staff)

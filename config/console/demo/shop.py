@@ -18,7 +18,7 @@ from config.console.demo.orders import (
     order_record,
 )
 from config.console.demo.past import add_past_refunds
-from config.console.demo.waiting import STORIES, add_waiting_refunds
+from config.console.demo.waiting import EARLIER_PURCHASES, WAITING, add_waiting_refunds
 from orders.importers.writer import save_orders, save_products
 from orders.shops.actor import Actor, Role
 from orders.shops.background import periodic
@@ -52,9 +52,10 @@ def create_demo_shop() -> Shop:
         for file in sorted(Path(__file__).with_name("articles").glob("*.md")):
             title, _newline, body = file.read_text(encoding="utf-8").partition("\n")
             save_article(actor=system, title=title.removeprefix("# "), body=body)
+        in_stories = [*EARLIER_PURCHASES, *(story.purchase for story in WAITING)]
+        save_orders(system, [order_record(purchase, shop.today()) for purchase in in_stories])
         add_past_refunds([reviewer, reviewer, owner])
         use_sandbox(shop)
-        save_orders(system, [order_record(story.purchase, shop.today()) for story in STORIES])
         add_waiting_refunds(reviewer)
     # The past would otherwise fill the terminal with its mail.
     remind_if_due(shop)

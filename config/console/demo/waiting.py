@@ -25,7 +25,13 @@ class Story(NamedTuple):
     hold_note: str = ""
 
 
-STORIES = [
+REGULAR = Shopper("Priya Nair", "London")
+EARLIER_PURCHASES = [
+    Purchase("1002", REGULAR, 80, {"watch": 1}),
+    Purchase("1005", REGULAR, 65, {"kettle": 1}),
+]
+
+WAITING = [
     Story(
         Purchase("1021", Shopper("Hannah Lindqvist", "Edinburgh"), 14, {"monitor": 1}),
         70,
@@ -48,7 +54,7 @@ STORIES = [
         "The espresso machine leaks from its base when heating. The grinder is fine and is being kept.",
     ),
     Story(
-        Purchase("1036", Shopper("Priya Nair", "London"), 7, {"speaker": 1}),
+        Purchase("1036", REGULAR, 7, {"speaker": 1}),
         19,
         "Tracking says order 1036 was delivered but I've had nothing",
         "It shows as delivered. Have you been able to check with your neighbours, or in a safe place?",
@@ -81,7 +87,7 @@ STORIES = [
 
 
 def add_waiting_refunds(reviewer: Actor) -> None:
-    for story in STORIES:
+    for story in WAITING:
         with earlier_by(timedelta(hours=story.hours_ago)):
             chat = SampleChat(find_order(reviewer, story.purchase.number))
             chat.look_up(story.complaint, story.question)

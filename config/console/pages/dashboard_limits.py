@@ -1,7 +1,7 @@
 """What the policy would have done with past requests under other automatic limits."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from approvals.models import RefundPolicy, RefundRequest, RefundStatus
 from approvals.policy import FIGURES, policy_of, would_be_automatic
@@ -24,21 +24,24 @@ class Trial:
 
 def try_limits(actor: Actor, since: datetime, chosen_minor: int | None) -> tuple[list[Trial], int]:
     """The trials, and the number of requests replayed. The other figures are today's, without trial mode."""
-    recent = RefundRequest.objects.visible_to(actor).filter(created_at__gte=since, replaces=None)
-    past = list(recent.select_related("successor").order_by("-created_at")[:MAX_REPLAYED])[::-1]
     policy = policy_of(actor.shop)
+    # Requests from just before the period have used up some of their customers' limits.
+    lead_in = since - timedelta(days=policy.customer_window_days)
+    recent = RefundRequest.objects.visible_to(actor).filter(created_at__gte=lead_in, replaces=None)
+    past = list(recent.select_related("successor").order_by("-created_at")[:MAX_REPLAYED])[::-1]
+    replayed = sum(refund.created_at >= since for refund in past)
     figures = {name: getattr(policy, name) for name in FIGURES} | {"trial_mode": False}
     now = policy.limit_minor
     limits = {now // 2, now, now * 2, now * 5, now if chosen_minor is None else chosen_minor}
     trials = []
-    for limit in sorted(limits) if past else ():
+    for limit in sorted(limits) if replayed else ():
         other = RefundPolicy(shop=actor.shop, **figures | {"limit_minor": limit})
-        automatic = list(would_be_automatic(other, past))
+        automatic = [refund for refund in would_be_automatic(other, past) if refund.created_at >= since]
         kept = [amount for refund in automatic if (amount := _kept_by_staff(refund))]
         total = sum(refund.amount_minor for refund in automatic)
-        share = len(automatic) / len(past)
+        share = len(automatic) / replayed
         trials.append(Trial(limit, limit == now, len(automatic), share, total, len(kept), sum(kept)))
-    return trials, len(past)
+    return trials, replayed
 
 
 def _kept_by_staff(refund: RefundRequest) -> int:
