@@ -10,7 +10,7 @@ from approvals.notices.models import NoticeWebhook
 from orders.shops import audit
 from orders.shops.actor import Actor
 from orders.shops.encryption import seal, unseal
-from orders.shops.errors import Refusal
+from orders.shops.errors import Invalid, Refusal
 from orders.shops.models import Shop
 
 
@@ -22,7 +22,12 @@ class WebhookFailed(Refusal):
 
 def set_webhook(shop: Shop, url: str) -> None:
     """For the operator alone. The address is kept only if it takes a test message."""
-    check_address(url)
+    try:
+        check_address(url)
+    except Invalid:  # Its words are about an option of the connect command.
+        raise Invalid(
+            "The address must be a full URL that uses https, with no user name or password."
+        ) from None
     post_lines(url, [f"Refund notices for {shop.name} will appear here."])
     with transaction.atomic():
         NoticeWebhook.objects.update_or_create(shop=shop, defaults={"sealed_url": seal(url)})

@@ -48,7 +48,6 @@ class Action(ConsoleForm):
     done: ClassVar[StrOrPromise]
     key: ClassVar[str] = ""
     is_main: ClassVar[bool] = False
-    approves: ClassVar[bool] = False
     decides: ClassVar[bool] = False
     leads_to_next: ClassVar[bool] = False
 
@@ -80,7 +79,7 @@ def offered_actions(refund: RefundRequest, actor: Actor) -> list[Action]:
 class Approve(Action):
     name, service, key = "approve", decisions.approve_refund, "a"
     label, done = _("Approve %(amount)s"), _("Approved %(amount)s for order %(order)s.")
-    is_main = approves = decides = leads_to_next = True
+    is_main = decides = leads_to_next = True
     digest = forms.CharField(widget=forms.HiddenInput)
 
 
@@ -231,14 +230,13 @@ class Settle(Action):
 class Retry(Action):
     name, service, status = "retry", decisions.retry_refund, RefundStatus.FAILED
     label, done = _("Pay %(amount)s again"), _("A new refund replaces the failed one for order %(order)s.")
-    is_main = approves = True
+    is_main = True
     digest = forms.CharField(widget=forms.HiddenInput)
 
 
 class RetryByHand(Action):
     name, service, status = "retry_by_hand", decisions.retry_refund, RefundStatus.FAILED
     label, done = _("Pay by hand instead"), Retry.done
-    approves = True
     digest = forms.CharField(widget=forms.HiddenInput)
     manually = forms.BooleanField(widget=forms.HiddenInput, initial=True)
 

@@ -13,7 +13,7 @@ from approvals.balance import refundable_minor
 from approvals.decisions import check_may_approve
 from approvals.errors import RefundNotFound
 from approvals.models import RefundRequest, RefundStatus
-from approvals.pages.actions import ACTIONS, Action, Approve, offered_actions
+from approvals.pages.actions import ACTIONS, Action, Approve, ApproveLess, offered_actions
 from approvals.pages.queue import QueueFilter
 from approvals.pages.timeline import timeline
 from approvals.pages.worklists import capped_count, refunds_for, track_records
@@ -80,17 +80,23 @@ def _next_url(refund: RefundRequest, queue: QueueFilter) -> str:
     return (refund_url(following) if following else reverse("admin:refund_queue")) + queue.query
 
 
+def _obstacle(refund: RefundRequest, actor: Actor, amount_minor: int | None = None) -> str:
+    try:
+        check_may_approve(refund, actor, amount_minor)
+    except Refusal as refusal:
+        return str(refusal)
+    return ""
+
+
 def _show(
     request: HttpRequest, refund: RefundRequest, queue: QueueFilter, refused: Action | None = None
 ) -> HttpResponse:
     actor, order, is_pending = queue.actor, refund.order, refund.status == RefundStatus.PENDING_APPROVAL
-    actions, obstacle = offered_actions(refund, actor), ""
-    if any(isinstance(action, Approve) for action in actions):
-        try:
-            check_may_approve(refund, actor)
-        except Refusal as refusal:
-            obstacle = str(refusal)
-            actions = [action for action in actions if not action.approves]
+    actions = offered_actions(refund, actor)
+    obstacle = _obstacle(refund, actor) if is_pending and actor.has_role(REVIEWERS) else ""
+    if obstacle:
+        hopeless = (Approve, ApproveLess) if _obstacle(refund, actor, amount_minor=1) else (Approve,)
+        actions = [action for action in actions if not isinstance(action, hopeless)]
     if refused and refused.submit_label:  # Its form opens again, with what was typed.
         actions = [refused if action.name == refused.name else action for action in actions]
 
