@@ -20,7 +20,6 @@ from approvals.models import Channel, RefundReason, RefundRequest, RefundStatus
 from orders.shops.actor import Actor
 from orders.shops.money import active_locale, decimals, format_money
 
-
 BAND_EDGES = (25, 50, 100, 250)
 WAIT_EDGES = (timedelta(minutes=15), timedelta(hours=1), timedelta(hours=4), timedelta(hours=24))
 
