@@ -6,11 +6,12 @@ from contextlib import suppress
 
 import uvicorn
 from django.conf import settings
+from django.db import connections
 from django.urls import get_resolver
 
 from agent import events
 from agent.builtin import intents
-from agent.knowledge import embeddings
+from agent.knowledge import embeddings, index
 from orders.shops.errors import Refusal
 
 
@@ -37,6 +38,8 @@ def listen(host: str, port: int) -> socket.socket:
 def warm_up() -> None:
     embeddings.warm_up()
     intents.warm_up()
+    index.load_indexes()
+    connections.close_all()
 
 
 def run_server(listener: socket.socket) -> None:

@@ -6,6 +6,7 @@ import pytest
 from django.core.cache import cache
 from hypothesis import settings as hypothesis_settings
 
+from agent.knowledge.index import forget_indexes
 from tests import factories
 from tests.fakes.llm import FakeLlm
 from tests.installation import Installation
@@ -17,8 +18,9 @@ hypothesis_settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True)
-def fresh_counters():
+def fresh_process_state():
     cache.clear()
+    forget_indexes()
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ from ninja.security.http import HttpAuthBase
 
 from agent.api import conversations, tools
 from agent.api.shapes import json_response
+from agent.chat.limits import limit_visitor
 from agent.threads import in_db_thread
 from orders.shops.actor import Actor
 from orders.shops.errors import NotSignedIn, Refusal
@@ -17,11 +18,18 @@ from orders.shops.http import allow_inline_styles, api_actor
 from orders.shops.text import storable
 
 
+def _admit(request: HttpRequest) -> Actor:
+    actor = api_actor(request)
+    if request.method == "POST":
+        limit_visitor(request, actor)
+    return actor
+
+
 class ActorAuth(HttpAuthBase):
     openapi_scheme = "bearer"
 
     async def __call__(self, request: HttpRequest) -> Actor:
-        actor = await in_db_thread(api_actor, request)
+        actor = await in_db_thread(_admit, request)
         translation.activate(actor.shop.language)
         return actor
 

@@ -42,6 +42,7 @@ INSTALLED_APPS = [
     "agent.chat",
     "agent.knowledge",
     "approvals",
+    "approvals.notices",
     "orders",
     "orders.importers",
     "orders.stores",
