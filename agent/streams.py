@@ -36,8 +36,7 @@ _open_streams: dict[str, int] = {}
 async def send_message(actor: Actor, conversation_id: Any, content: str) -> AsyncGenerator[Event, None]:
     """Yields `accepted` or raises a refusal; then the events of the run that answers, up to `done`."""
     with events.listening(conversation_id) as listener:
-        # Shielded: once the message is stored, its run must start even if the client has gone.
-        message_id, is_running = await asyncio.shield(_accept(actor, conversation_id, content))
+        message_id, is_running = await accept_message(actor, conversation_id, content)
         yield {"type": "accepted", "message_id": message_id}
         recheck, deadline = not is_running, time.monotonic() + MAX_WAIT_SECONDS
         while time.monotonic() < deadline:
@@ -54,11 +53,17 @@ async def send_message(actor: Actor, conversation_id: Any, content: str) -> Asyn
                     return
 
 
-async def _accept(actor: Actor, conversation_id: Any, content: str) -> tuple[int, bool]:
-    message, live = await in_db_thread(post_message, actor, conversation_id, content)
-    if live:
-        supervisor.launch(live)
-    return message.pk, live is not None
+async def accept_message(actor: Actor, conversation_id: Any, content: str) -> tuple[int, bool]:
+    """Store the message. Return its id, and whether it began a run."""
+
+    async def accept() -> tuple[int, bool]:
+        message, live = await in_db_thread(post_message, actor, conversation_id, content)
+        if live:
+            supervisor.launch(live)
+        return message.pk, live is not None
+
+    # Once the message is stored, its run must start even if the client has gone.
+    return await asyncio.shield(accept())
 
 
 async def watch(

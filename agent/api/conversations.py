@@ -12,7 +12,7 @@ from agent.api import shapes
 from agent.api.shapes import REFUSALS, Problem, actor_of, json_response
 from agent.conversations import one_of, start_conversation
 from agent.models import Conversation
-from agent.streams import PAGE, event_stream, send_message, watch
+from agent.streams import PAGE, accept_message, event_stream, send_message, watch
 from agent.threads import in_db_thread
 from agent.timeline import present
 from orders.shops.errors import Invalid
@@ -55,12 +55,19 @@ async def list_messages(request: HttpRequest, conversation_id: UUID, after: Posi
 
 
 @router.post(
-    "/conversations/{conversation_id}/messages", response={200: shapes.Answer, REFUSALS | {504}: Problem}
+    "/conversations/{conversation_id}/messages",
+    response={200: shapes.Answer, 202: shapes.Accepted, REFUSALS | {504}: Problem},
 )
 async def create_message(
     request: HttpRequest, conversation_id: UUID, body: shapes.NewMessage
 ) -> HttpResponseBase:
-    """Send a message and wait for the answer. With `Accept: text/event-stream`, it comes as it is written."""
+    """Send a message and wait for the answer. With `Accept: text/event-stream`, it comes as it is written.
+
+    With `Prefer: respond-async`, the call returns once the message is stored.
+    """
+    if request.headers.get("Prefer") == "respond-async":
+        message_id, _is_running = await accept_message(actor_of(request), conversation_id, body.content)
+        return json_response({"message_id": message_id}, 202)
     events = send_message(actor_of(request), conversation_id, body.content)
     if "text/event-stream" in request.headers.get("Accept", ""):
         return await event_stream(events)

@@ -73,6 +73,10 @@ class Answer(BaseModel):
     message: MessageOut | None
 
 
+class Accepted(BaseModel):
+    message_id: int
+
+
 class ToolOut(BaseModel):
     name: str
     description: str

@@ -29,8 +29,11 @@ def get_order(ctx: ToolContext, args: GetOrderInput) -> ToolResult:
     its items. paid_per_unit is what one returned item is worth. Not for finding or listing orders: use
     query_orders."""
     order = find_order(ctx.actor, args.order_number)
-    refunds = list(order.refunds.visible_to(ctx.actor).order_by("created_at"))
-    refundable = refundable_minor(order)
+    if order.refunds.exists():
+        refunds = list(order.refunds.visible_to(ctx.actor).order_by("created_at"))
+        refundable = refundable_minor(order)
+    else:
+        refunds, refundable = [], refundable_minor(order, requests=[])
     items = _items(order)
     output = {
         "order_id": order.number,

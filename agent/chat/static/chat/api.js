@@ -1,6 +1,6 @@
 // The page proves who it is with a cookie and the CSRF token. The widget has a bearer token and no cookies.
 import { config, isFramed } from "./dom.js";
-import { accepted, csrfToken, follow, readEvents } from "./events.js";
+import { accepted, csrfToken, follow } from "./events.js";
 
 const CONVERSATIONS = "/api/agent/conversations";
 const TIMEOUT_MS = 30_000;
@@ -22,7 +22,7 @@ function request(url, body, extra = {}) {
   });
 }
 
-const json = async (url, body) => (await accepted(await request(url, body))).json();
+const json = async (...call) => (await accepted(await request(...call))).json();
 
 /** One of the chat's own endpoints. */
 export async function call(path, body = {}) {
@@ -47,7 +47,5 @@ export async function messages(id) {
 
 /** Returns the id of the stored message. The answer comes through `watch`, so a tab holds one stream. */
 export async function post(id, content) {
-  const response = await request(`${CONVERSATIONS}/${id}/messages`, { content }, { Accept: "text/event-stream" });
-  for await (const event of readEvents(response)) if (event.type === "accepted") return event.message_id;
-  throw new Error("The connection ended before the message was accepted.");
+  return (await json(`${CONVERSATIONS}/${id}/messages`, { content }, { Prefer: "respond-async" })).message_id;
 }
