@@ -11,6 +11,7 @@ from agent import events
 from agent.builtin.intents import asks_for_person
 from agent.llm import builtin, provider
 from agent.llm.base import Call, Llm, LlmFailure, Reply, Turn
+from agent.pacing import PacedText
 from agent.runs import (
     LiveRun,
     abandon_calls,
@@ -92,21 +93,28 @@ class Loop:
                     str(failure) or "The run took too long.",
                     _("Our AI assistant is not available right now, so a simpler one is answering."),
                 )
-        reply = await self.llm.reply(self.turn, self.stream)
+        reply = await self.stream_reply()
         if self.preface and not reply.calls:
             reply.text = f"{self.preface}\n\n{reply.text}"
         return reply
 
     async def ask_provider(self) -> Reply:
         try:
-            return await self.llm.reply(self.turn, self.stream)
+            return await self.stream_reply()
         except LlmFailure as failure:
             if failure.retry_after is None or failure.retry_after > MAX_RETRY_SECONDS:
                 raise
             log.warning("Asking the language model again: %s", failure)
             self.tell("reset")
             await asyncio.sleep(failure.retry_after)
-        return await self.llm.reply(self.turn, self.stream)
+        return await self.stream_reply()
+
+    async def stream_reply(self) -> Reply:
+        text = PacedText(lambda words: self.tell("delta", text=words))
+        try:
+            return await self.llm.reply(self.turn, text.add)
+        finally:
+            text.flush()
 
     def fall_back(self, reason: str, preface: str) -> None:
         log.error("The built-in assistant is answering: %s", reason)
@@ -137,9 +145,6 @@ class Loop:
         abandon_calls(self.live.items)
         self.live.items.append({"role": "assistant", "content": text})
         return Reply(text)
-
-    def stream(self, text: str) -> None:
-        self.tell("delta", text=text)
 
     def tell(self, kind: str, **details: str) -> None:
         events.publish(self.live.run.conversation_id, {"type": kind, "answers": self.live.answers, **details})

@@ -103,7 +103,7 @@ def _catch_up(
     authenticate: Callable[[], Actor], conversation_id: Any, after: int
 ) -> tuple[Event, list[Event]]:
     actor = authenticate()  # Each time, so that signing out or revoking a token ends the stream.
-    conversation = one_of(Conversation.objects.visible_to(actor), conversation_id)
+    conversation = one_of(Conversation.objects.visible_to(actor).only("state", "is_running"), conversation_id)
     messages = list(conversation.messages.filter(pk__gt=after).order_by("id")[:PAGE])
     state = {"type": "state", "state": conversation.state, "running": conversation.is_running}
     with translation.override(actor.shop.language):
