@@ -221,4 +221,4 @@ def test_a_turn_makes_a_fixed_number_of_queries(ada, orders):
             runs.finish_run(live, Reply("Here."))
         counts.add(sum(not query["sql"].startswith(("BEGIN", "COMMIT")) for query in queries))
 
-    assert counts == {16}
+    assert counts == {15}
