@@ -14,6 +14,7 @@ from orders.shops.models import Shop
 # Stricter than a URL parser, since browsers and parsers disagree about backslashes and user names.
 ABSOLUTE_LINK = re.compile(r"https?://([a-z0-9.:\[\]-]+)(?:[/?#]|$)", re.IGNORECASE)
 LOCAL_LINK = re.compile(r"/(?![/\\])")
+WRAPPED = re.compile(r"(?<=[^\n]{50}[^\s|])\n *(?![\s>#|*+`-]|\d+[.)] )")
 
 
 class ShopMarkdown(MarkdownIt):
@@ -35,3 +36,8 @@ def _parser(hosts: frozenset[str]) -> ShopMarkdown:
 
 def render_markdown(text: str, shop: Shop) -> SafeString:
     return SafeString(_parser(shop.own_hosts).render(text))
+
+
+def unwrapped(text: str) -> str:
+    """Every line break is shown, as an address needs. But a long line was only wrapped by an editor."""
+    return text if "```" in text else WRAPPED.sub(" ", text)

@@ -70,6 +70,7 @@ def _result_of(call: ToolCall) -> dict[str, Any] | None:
 @site.page("analyst/query/", "analyst_query")
 def query_form(request: HttpRequest, actor: Actor) -> HttpResponse:
     context: dict[str, Any] = {}
+    addresses = {question: as_address(query) for question, query in ready_made(actor.shop).items()}
     if "limit" in request.GET:
         try:
             query = read_query(request.GET)
@@ -81,13 +82,15 @@ def query_form(request: HttpRequest, actor: Actor) -> HttpResponse:
             for name, offset in [("previous", max(query.offset - step, 0)), ("next", query.offset + step)]:
                 context[name] = as_address(query.model_copy(update={"offset": offset}))
             context["offset"] = query.offset
+            asked = as_address(query)
+            context["question"] = next((words for words in addresses if addresses[words] == asked), "")
     return site.render(
         request,
         "analyst/query.html",
         title=TITLE,
         has_llm=provider.is_configured(),
         form=form_parts(request.GET),
-        ready_made=[(question, as_address(query)) for question, query in ready_made(actor.shop).items()],
+        ready_made=addresses.items(),
         **context,
     )
 

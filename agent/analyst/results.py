@@ -97,7 +97,9 @@ def _charts(plan: Plan, rows: list[Row]) -> list[dict[str, Any]]:
     if measure is None:
         return []
     is_money = measure.kind is Kind.MONEY
-    names = [term for term in plan.columns if term != CURRENCY or not is_money]
+    # A currency tells bars apart only where several share one chart.
+    is_mixed = not is_money and len({row.get("currency") for row in rows}) > 1
+    names = [term for term in plan.columns if term != CURRENCY or is_mixed]
     by_currency: dict[str, list[Row]] = {}
     for row in rows:
         by_currency.setdefault(row["currency"] if is_money else "", []).append(row)

@@ -1,9 +1,9 @@
 """Questions about products. The answers are the catalogue's own words."""
 
 import re
+import textwrap
 from collections.abc import Sequence
 
-from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
 from agent.builtin import buttons
@@ -112,7 +112,7 @@ def ask_which_product(
             if marks_bought and any(product.bought for product in variants)
             else ""
         )
-        description = plain(Truncator(variants[0].description).chars(120))
+        description = plain(textwrap.shorten(variants[0].description, 110, placeholder="…"))
         return f"{bold(name)}{bought}" + (f"\n    {description}" if description else "")
 
     return Answer(paragraphs(question, numbered(map(entry, names)), note), names, Question.PRODUCT)

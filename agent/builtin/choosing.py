@@ -64,6 +64,8 @@ def numbers_in(exchange: Exchange, *, own_only: bool = False) -> list[str]:
 
 
 def look_up(exchange: Exchange, number: str, *, quiet: bool = False) -> Order | Answer:
+    # A card would come between our question and its answer, with buttons that start again.
+    quiet = quiet or exchange.memory.goal in (Intent.REFUND, Intent.CANCEL_ORDER, Intent.CHANGE_ADDRESS)
     try:
         [order] = exchange.desk.get_orders([number], quiet=quiet)
     except ToolRefused as refusal:

@@ -12,6 +12,7 @@ from agent.builtin.exchange import Answer, Exchange
 from agent.builtin.handover import offer_person
 from agent.builtin.message import Message
 from agent.builtin.wording import paragraphs, plain
+from agent.markdown import unwrapped
 from orders.shops.text import fold
 
 # Search alone takes "how long do refunds take" for delivery times, and "any offers" for "we do not offer".
@@ -30,8 +31,6 @@ USUAL_QUESTIONS = {
     "warranty": "Is there a warranty or guarantee?",
 }
 SURE = 0.7
-# A chat shows every line break, and many articles are wrapped by hand.
-WRAPPED = re.compile(r"(?<=[^\n]{50}[^\s|])\n *(?![\s>#|*+`-]|\d+[.)] )")
 
 
 def is_about(passage: Passage, topic: str) -> bool:
@@ -88,7 +87,7 @@ def quoted(passages: Sequence[Passage], *, is_sure: bool = True) -> Answer:
     best, *others = passages
     source = _("From %(link)s:") if is_sure else _("The nearest that I could find is in %(link)s:")
     # An article is Markdown already. Whatever it leaves open ends with the quotation.
-    excerpt = "\n".join(f"> {line}".rstrip() for line in WRAPPED.sub(" ", best.text).splitlines())
+    excerpt = "\n".join(f"> {line}".rstrip() for line in unwrapped(best.text).splitlines())
     links = dict.fromkeys(link_to(passage) for passage in others if passage.url != best.url)
     also = _("See also: %(links)s") % {"links": ", ".join(links)} if links else ""
     return Answer(paragraphs(source % {"link": link_to(best)}, excerpt, also), [buttons.PERSON])

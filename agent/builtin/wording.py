@@ -30,8 +30,8 @@ def money(amount: Decimal, currency: str) -> str:
     return format_money(to_minor(amount, currency), currency)
 
 
-def day(value: date) -> str:
-    return format_date(value, "long", locale=active_locale())
+def day(value: date, form: str = "long") -> str:
+    return format_date(value, form, locale=active_locale())
 
 
 def during(period: Period) -> str:
@@ -72,7 +72,7 @@ def paragraphs(*parts: str) -> str:
 
 def order_list(orders: Sequence[Order], *, tracking: bool = False) -> str:
     def entry(order: Order) -> str:
-        facts = [bold(order.number), day(order.placed), money(order.total, order.currency)]
+        facts = [bold(order.number), day(order.placed, "medium"), money(order.total, order.currency)]
         if order.status != OrderStatus.UNKNOWN:
             facts.append(status_label(order.status))
         if tracking and order.tracking_number:

@@ -23,20 +23,25 @@ from orders.shops.setup import change_settings
 
 MAX_LISTED_CHATS = 100
 
-site.menu += [
-    MenuItem(Section.WORK, gettext_lazy("Inbox"), "inbox", "admin:inbox", position=60),
-    MenuItem(Section.SETTINGS, gettext_lazy("Chat widget"), "code", "admin:widget", OWNERS, 30),
-]
-
 
 def handed_over(actor: Actor, state: str) -> QuerySet[Conversation]:
     # The exclusion is the condition of the inbox's partial index, which SQLite only uses when it is repeated.
     return customer_chats(actor).exclude(state=Conversation.State.AGENT).filter(state=state)
 
 
+def waiting(actor: Actor) -> QuerySet[Conversation]:
+    return handed_over(actor, Conversation.State.WAITING)
+
+
+site.menu += [
+    MenuItem(Section.WORK, gettext_lazy("Inbox"), "inbox", "admin:inbox", position=60, work=waiting),
+    MenuItem(Section.SETTINGS, gettext_lazy("Chat widget"), "code", "admin:widget", OWNERS, 30),
+]
+
+
 @site.banner
 def someone_is_waiting(actor: Actor) -> Banner | None:
-    if not (count := handed_over(actor, Conversation.State.WAITING).count()):
+    if not (count := waiting(actor).count()):
         return None
     text = ngettext(
         "%(count)d chat is waiting for a person.", "%(count)d chats are waiting for a person.", count

@@ -15,17 +15,31 @@ from orders.shops.console import Banner, MenuItem, Section, site
 
 PAGE_SIZE = 50
 
+
+def unpaid(actor: Actor) -> QuerySet[Payout]:
+    return Payout.objects.visible_to(actor).to_pay()
+
+
 site.menu += [
-    MenuItem(Section.WORK, _("To pay"), "payments", "admin:to_pay", REVIEWERS, 20),
-    MenuItem(Section.WORK, _("Needs a person"), "report", "admin:needs_a_person", REVIEWERS, 30),
+    MenuItem(Section.WORK, _("To pay"), "payments", "admin:to_pay", REVIEWERS, 20, work=unpaid),
+    MenuItem(
+        Section.WORK,
+        _("Needs a person"),
+        "report",
+        "admin:needs_a_person",
+        REVIEWERS,
+        30,
+        work=failed_or_stuck,
+    ),
 ]
 
 
 @site.page("to-pay/", "to_pay", REVIEWERS)
 def to_pay(request: HttpRequest, actor: Actor) -> HttpResponse:
-    payouts = Payout.objects.visible_to(actor).to_pay()
     mine_first = Case(When(payout__handled_by=actor.member, then=0), default=1)
-    refunds = RefundRequest.objects.filter(payout__in=payouts).order_by(mine_first, "payout__created_at")
+    refunds = RefundRequest.objects.filter(payout__in=unpaid(actor)).order_by(
+        mine_first, "payout__created_at"
+    )
     return site.render(request, "approvals/to_pay.html", title=_("To pay"), **_listed(refunds, actor))
 
 

@@ -14,7 +14,14 @@ from orders.shops.forms import ConsoleForm, MoneyField
 
 PAGE_SIZE = 50
 
-site.menu.append(MenuItem(Section.WORK, _("Refund queue"), "approval", "admin:refund_queue", REVIEWERS, 10))
+
+def undecided(actor: Actor) -> QuerySet[RefundRequest]:
+    return refunds_for(actor).queue().filter(held_at=None)
+
+
+site.menu.append(
+    MenuItem(Section.WORK, _("Refund queue"), "approval", "admin:refund_queue", REVIEWERS, 10, work=undecided)
+)
 
 
 class QueueFilter(ConsoleForm):

@@ -10,6 +10,7 @@ from csp.decorators import csp_update
 from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
@@ -27,6 +28,7 @@ from orders.shops.errors import Forbidden, NotFound, NotSignedIn, Refusal
 from orders.shops.http import choose_shop, memberships, staff_actor
 
 View = Callable[..., HttpResponseBase]
+MAX_BADGE = 99
 
 # Unfold's Alpine.js evaluates expressions and sets styles. Nothing outside the console may.
 allow_unfold = csp_update(
@@ -51,6 +53,11 @@ class MenuItem:
     roles: frozenset[Role] = ALL_STAFF
     position: int = 50
     shown: Callable[[Actor], bool] = lambda actor: True
+    work: Callable[[Actor], QuerySet[Any]] | None = None  # rows that wait there, counted beside the title
+
+    def badge(self, actor: Actor) -> str:
+        count = self.work(actor).order_by().values("pk")[: MAX_BADGE + 1].count() if self.work else 0
+        return f"{MAX_BADGE}+" if count > MAX_BADGE else str(count or "")
 
 
 @dataclass(frozen=True)
@@ -148,14 +155,15 @@ class ConsoleSite(UnfoldAdminSite):
         }
 
     def get_sidebar_list(self, request: HttpRequest) -> list[dict[str, Any]]:
-        links = [(item, reverse(item.url_name)) for item in self._menu_for(staff_actor(request))]
+        actor = staff_actor(request)
+        links = [(item, reverse(item.url_name)) for item in self._menu_for(actor)]
         current = max((link for _item, link in links if request.path.startswith(link)), key=len, default="")
         return [
             {
                 "title": section.value,
                 "items": [
-                    {"title": item.title, "icon": item.icon, "link": link}
-                    | {"active": link == current, "has_permission": True}
+                    {"title": item.title, "icon": item.icon, "link": link, "badge": item.badge(actor)}
+                    | {"active": link == current, "has_permission": True, "badge_variant": "primary"}
                     for item, link in links
                     if item.section is section
                 ],

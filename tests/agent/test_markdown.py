@@ -1,6 +1,6 @@
 import pytest
 
-from agent.markdown import render_markdown
+from agent.markdown import render_markdown, unwrapped
 from orders.shops.models import Shop
 
 SHOP = Shop(origins=["https://shop.example"])
@@ -33,3 +33,10 @@ def test_nothing_points_at_a_stranger(text):
 @pytest.mark.parametrize("address", ["https://shop.example/returns", "/help/acme/1#p2"])
 def test_the_shops_own_pages_are_links(address):
     assert f'<a href="{address}">' in render_markdown(f"[Returns]({address})", SHOP)
+
+
+def test_an_editors_wrapping_is_undone_but_an_address_keeps_its_lines():
+    wrapped = "Standard delivery takes two to four working days, and is free on\nlarge orders."
+    address = "Returns Desk\n1 Quay Street\nBristol"
+
+    assert unwrapped(f"{wrapped}\n\n{address}") == f"{' '.join(wrapped.split())}\n\n{address}"

@@ -46,6 +46,7 @@ def do_the_main_job(new_page, url):
     expect(chat.locator(".card.order").last).to_contain_text("Shipped")
     ask_for_refund(chat, small, "£20.00")
     expect(refund_card(chat, "£20.00", "paid")).to_be_visible()
+    expect(chat.locator(".card.refund")).to_have_count(1)
     ask_for_refund(chat, large, "£200.00")
     expect(refund_card(chat, "£200.00", "pending_approval")).to_be_visible()
 

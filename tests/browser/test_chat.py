@@ -82,7 +82,7 @@ def test_a_visitor_signs_in_and_the_chat_survives_reloads_and_outages(site, new_
     assert accessibility_problems(page) == []
     page.get_by_role("button", name="Withdraw", exact=True).click()
     page.get_by_role("button", name="Yes, withdraw it").click()
-    expect(page.locator(".card.refund .badge")).to_have_text(["Withdrawn", "Withdrawn"])
+    expect(page.locator(".card.refund .badge")).to_have_text(["Withdrawn"])
 
     page.route("**/api/agent/**", lambda route: route.abort())
     say(page, "Still there?")

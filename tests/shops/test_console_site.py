@@ -4,7 +4,8 @@ from django.views.defaults import server_error
 
 from orders.shops import audit
 from orders.shops.models import Member
-from tests.factories import console_client, make_staff
+from tests.approvals.steps import ask
+from tests.factories import console_client, make_customer, make_order, make_staff
 
 OWNERS_PAGES = ["/admin/audit/", "/admin/staff/", "/admin/settings/", "/admin/start/", "/admin/refund-rules/"]
 
@@ -96,3 +97,18 @@ def test_error_pages_are_our_own(client, rf, db):
     assert "There is nothing here" in client.get("/nowhere").text
     assert "COUNTERSIGN_URL" in client.get("/accounts/login/", headers={"Host": "unlisted.example"}).text
     assert "Something went wrong" in server_error(rf.get("/")).text
+
+
+def test_the_menu_counts_this_shops_waiting_work(owner, ada, other_shop, monkeypatch):
+    for number, customer in enumerate([ada, ada, make_customer(other_shop, "eve@example.com")]):
+        ask(make_order(customer, str(number), 30_000), 200)
+
+    def badges():
+        sections = console_client(owner).get("/admin/tokens/").context["sidebar_navigation"]
+        return {
+            str(item["title"]): item["badge"] for one in sections for item in one["items"] if item["badge"]
+        }
+
+    assert badges() == {"Refund queue": "2"}
+    monkeypatch.setattr("orders.shops.console.MAX_BADGE", 1)
+    assert badges() == {"Refund queue": "1+"}

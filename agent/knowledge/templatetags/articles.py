@@ -4,7 +4,7 @@ from django import template
 
 from agent.knowledge.models import Article
 from agent.knowledge.sections import link_definitions, split_sections
-from agent.markdown import render_markdown
+from agent.markdown import render_markdown, unwrapped
 
 register = template.Library()
 
@@ -16,7 +16,7 @@ def article_body(article: Article) -> dict[str, Any]:
 
     def render(text: str) -> str:
         used = (line for name, line in definitions.items() if f"[{name}]" in text.upper())
-        return render_markdown("\n\n".join([text, *used]), article.shop)
+        return render_markdown("\n\n".join([unwrapped(text), *used]), article.shop)
 
     return {
         "sections": [

@@ -7,9 +7,11 @@ const SAME_TURN_MS = 5 * 60_000;
 let partial = "";
 let previous = null;
 let isAtEnd = true;
+let unread = null; // a reply that came all at once: if it is taller than the screen, its first line stays in view
 
 scroller.addEventListener("scroll", () => {
   isAtEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 60;
+  if (isAtEnd && scroller.scrollTop > unread?.offsetTop) unread = null;
   byId("to-latest").hidden = isAtEnd;
 });
 byId("to-latest").onclick = () => {
@@ -20,12 +22,14 @@ new ResizeObserver(keepUp).observe(scroller);
 
 export function scrollToEnd() {
   isAtEnd = true;
+  unread = null;
   keepUp();
 }
 
 /** Someone who has scrolled up to read is left where they are. */
 function keepUp() {
-  if (isAtEnd) scroller.scrollTop = log.firstChild ? scroller.scrollHeight : 0;
+  if (!isAtEnd) return;
+  scroller.scrollTop = unread ? unread.offsetTop - 8 : log.firstChild ? scroller.scrollHeight : 0;
 }
 
 export function clear() {
@@ -76,13 +80,17 @@ export function add(message, actions, { isNews }) {
   node.classList.toggle("fresh", isNews && !own && !partial);
   for (const card of message.cards) {
     if (card.type === "refund") updateRefund(card, actions);
-    // Of the notices about one refund, only the latest keeps its card.
-    if (message.role === "notice") log.querySelector(`.notice [data-refund="${card.id}"]`)?.remove();
+    if (message.role === "notice") {
+      // Two cards in a row would look like two refunds. Further apart, only the latest notice keeps one.
+      if (previous?.cards.some(({ id }) => id === card.id)) continue;
+      log.querySelector(`.notice [data-refund="${card.id}"]`)?.remove();
+    }
     node.querySelector(".cards").append(drawCard(card, actions));
   }
   log.insertBefore(node, pending[0] ?? null);
   if (own) own.remove();
   previous = message;
+  unread = isNews && message.built_in ? node : null;
   if (isNews && message.role !== "user") announce(`${authorOf(message)} ${node.children[1].textContent}`);
   keepUp();
 }
