@@ -1,7 +1,9 @@
 """Reads a Markdown, text, HTML or PDF file as an article's title and Markdown."""
 
 import re
+import tomllib
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
@@ -18,7 +20,10 @@ MAX_FILE_MEGABYTES = 20
 MAX_FILE_BYTES = MAX_FILE_MEGABYTES * 2**20
 MAX_MARKUP_BYTES = 4 * 2**20  # Unlike a PDF, these hold no pictures, and all of it must be parsed.
 
-FRONT_MATTER = re.compile(r"---\n(\w[\w-]*:.{0,5000}?)\n---\n", re.DOTALL)
+# YAML between dashes, or TOML between pluses. Front matter that passed for text would publish a draft.
+FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(.*?)\n[ \t]*(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+FIRST_FIELD = re.compile(r"""(?:[ \t]*(?:#.*)?\n)*+[ \t]*["']?\w[\w-]*["']?[ \t]*[:=]""")
+MAX_FRONT_MATTER_CHARACTERS = 20_000
 NOT_CONTENT = (
     "head, script, style, template, noscript, nav, footer, iframe, svg, img, select, textarea, "
     "body > header, [role=navigation]"
@@ -76,27 +81,41 @@ def _decoded(data: bytes) -> str:
     match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
     if match is None or "\x00" in str(match):
         raise Invalid(_("This is not a text file. Save it as UTF-8."))
-    return re.sub(r"\r\n?", "\n", str(match)).removeprefix("\ufeff")
+    return re.sub(r"\r\n?", "\n", str(match)).removeprefix("\ufeff").replace("\xa0", " ")
 
 
 def _read_markdown(data: bytes) -> Document:
-    import yaml
-
     text = _decoded(data).lstrip()
-    if not (front := FRONT_MATTER.match(text)):
+    front = FRONT_MATTER.match(text)
+    if not (front and FIRST_FIELD.match(front[2])):
         return Document(text)
-    try:
-        fields = yaml.load(front[1], yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError):
-        fields = None
-    if not isinstance(fields, dict):
-        raise Invalid(_("The lines between the two “---” at the top are not valid YAML."))
+    fields = _front_matter(*front.groups())
     title = fields.get("title")
     # Site generators do not publish a draft, and neither may we.
-    is_hidden = any(
-        fields.get(key, "no") not in ("false", "False", "no", "") for key in ("staff_only", "draft")
-    )
+    is_hidden = _is_on(fields.get("staffonly")) or _is_on(fields.get("draft"))
+    is_hidden |= not _is_on(fields.get("published", True))
     return Document(text[front.end() :], title if isinstance(title, str) else "", staff_only=is_hidden)
+
+
+def _is_on(value: object) -> bool:
+    return bool(value) and not (isinstance(value, str) and value.lower() in ("false", "no"))
+
+
+def _front_matter(fence: str, text: str) -> dict[str, Any]:
+    """Under names in which “Staff-Only” and “staff_only” are the same."""
+    import yaml
+
+    fields = None
+    if len(text) <= MAX_FRONT_MATTER_CHARACTERS:
+        with suppress(yaml.YAMLError, tomllib.TOMLDecodeError, RecursionError):
+            lines = re.sub(r"(?m)(?<![ \t])[ \t]+$", "", text)
+            fields = yaml.load(lines, yaml.BaseLoader) if fence == "---" else tomllib.loads(lines)
+    if not isinstance(fields, dict):
+        raise Invalid(
+            _("The lines between the two “%(fence)s” at the top are too long, or not valid %(language)s.")
+            % {"fence": fence, "language": "YAML" if fence == "---" else "TOML"}
+        )
+    return {re.sub(r"[\W_]", "", name).lower(): value for name, value in fields.items()}
 
 
 def _read_text(data: bytes) -> Document:

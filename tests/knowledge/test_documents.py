@@ -45,14 +45,31 @@ def test_markdown_is_read_however_it_was_saved(encoding):
     assert (document.title, document.body) == ("Zürich", "Delivery costs £5 – always.")
 
 
-def test_front_matter_gives_the_title_and_a_draft_stays_hidden():
-    document = read_document("a.md", b"---\ntitle: 'Returns: the rules'\ndraft: true\n---\nThirty days.")
+@pytest.mark.parametrize(
+    "front",
+    [
+        "---\ntitle: 'Returns: the rules'\ndraft: true\n---",
+        "--- \t\ntitle: 'Returns: the rules'\t\nstaff_only: yes \n--- ",
+        "---\n\n# Ours\nTitle:\xa0'Returns: the rules'\nStaff-Only: true\n...",
+        "---\ntitle: 'Returns: the rules'\npublished: false\n---",
+        "+++\ntitle = 'Returns: the rules'\ndraft = true\n+++",
+    ],
+)
+def test_front_matter_gives_the_title_and_a_draft_stays_hidden(front):
+    document = read_document("a.md", f"{front}\nThirty days.".encode())
 
     assert (document.title, document.body, document.staff_only) == (
         "Returns: the rules",
         "Thirty days.",
         True,
     )
+
+
+@pytest.mark.parametrize(
+    "front", ["---\ndraft: FALSE\n---", "+++\ndraft = false\n+++", "---\nA rule above.\n\n---"]
+)
+def test_other_openings_leave_an_article_public(front):
+    assert not read_document("a.md", f"{front}\nThirty days.".encode()).staff_only
 
 
 def test_a_text_file_is_named_after_the_file():
