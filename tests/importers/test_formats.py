@@ -120,11 +120,26 @@ def test_woocommerces_own_report_lists_refunds_as_rows(run_import):
     run_import(
         "Date,Order #,N. Revenue (formatted),Status,Customer,Product(s),Items sold,Net Sales\n"
         "2026-03-09 10:00:00,7,-$4.00,completed,Ada,,0,-4\n"
-        '2026-03-02 10:00:00,7,$54.00,completed,Ada,"2× Mug, big, 1× Lamp",3,49\n'
+        '2026-03-02 10:00:00,7,$54.00,completed,Ada,"2× Mug,\xa0big,\xa01×\xa0Lamp",3,49\n'
+        "Total,14,$50.00,,,,3,45\n"
     )
 
     assert orders("total_minor", "refunded_minor") == [(5_400, 400)]
     assert lines() == [("7", "Mug, big", 2, None, 0), ("7", "Lamp", 1, None, 0)]
+
+
+def test_an_item_that_was_typed_over_is_kept_by_name(run_import):
+    run_import("order_number,order_date,order_total,line_item_1\n7,2026-03-02,54,Mug\n")
+
+    assert lines() == [("7", "Mug", None, None, 0)]
+
+
+def test_a_shopify_variant_without_a_title_is_not_given_a_name(run_import):
+    run_import(
+        "Handle,Title,Option1 Value,Variant SKU\nmug,,Blue,M1\nlamp,Lamp,Red,L1\n", command="import_products"
+    )
+
+    assert list(Product.objects.values_list("name", flat=True)) == ["Lamp - Red"]
 
 
 PRODUCTS = {

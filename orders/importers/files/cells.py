@@ -56,8 +56,9 @@ def read_text(limit: int, text: str) -> str:
         raise BadValue(_("is longer than %(limit)d characters") % {"limit": limit})
     if "\0" in text:
         raise BadValue(_("has a NUL character in it"))
+    text = str(text).replace("\xa0", " ")
     # Exports put an apostrophe before text that a spreadsheet would run as a formula.
-    return text[1:] if text.startswith(("'=", "'+", "'-", "'@")) else str(text)
+    return text[1:] if text.startswith(("'=", "'+", "'-", "'@")) else text
 
 
 def read_id(field: Field, text: str) -> str | None:

@@ -50,7 +50,8 @@ def runs(layout: Layout[Any], numbers: Column, summary: Summary, problems: list[
             is_label = TOTALS_ROW.fullmatch(filled[0]) or (
                 len(filled) == 1 and not re.fullmatch(r"\S*\d\S*", filled[0].strip())
             )
-            if (is_label and filled[0] is cell) or (not own_key and not has_product):
+            is_summary = (is_label and filled[0] is cell) or TOTALS_ROW.fullmatch(row[date_at])
+            if is_summary or (not own_key and not has_product):
                 summary.left_out.add(_("Rows that hold a total or a note, not an order"), str(row_number))
                 continue
             own_key = own_key or key  # Some exports name the order on its first row only.

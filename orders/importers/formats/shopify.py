@@ -82,6 +82,6 @@ class Products(ProductFormat):
                 return None
             # This is how the order export names a variant.
             name = f"{parent.name} - {' / '.join(options)}"[:MAX_TEXT_LENGTH] if options else parent.name
-            return ProductRecord(record.code, name, parent.category, parent.description)
+            return ProductRecord(record.code, parent.name and name, parent.category, parent.description)
 
         return finish

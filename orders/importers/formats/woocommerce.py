@@ -99,6 +99,8 @@ def _packed_items(cell: str) -> list[Item]:
         if name := said.get("name", ""):
             quantity, total = (StoredNumber(said.get(field, "")) for field in ("quantity", "total"))
             items.append(Item(said.get("sku", ""), name, "", quantity, "", total))
+        elif packed and "name" not in said:  # Someone typed over the cell.
+            items.append(Item(product_name=packed))
     return items
 
 

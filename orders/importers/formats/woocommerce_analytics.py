@@ -26,7 +26,9 @@ class Orders(woocommerce.Orders):
         at = keys.index("products")
 
         def items(row: list[str]) -> list[Item]:
-            found = re.findall(r"(-?\d{1,9})× (.+?)(?=, -?\d{1,9}× |$)", row[at].strip(), re.DOTALL)
+            found = re.findall(
+                r"(?:(-?\d{1,9})×\s)?(.+?)(?:,\s(?=-?\d{1,9}×\s)|$)", row[at].strip(), re.DOTALL
+            )
             return [Item(product_name=name, quantity=quantity) for quantity, name in found]
 
         return items
