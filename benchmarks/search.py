@@ -12,7 +12,6 @@ import csv
 import importlib
 import os
 import random
-import re
 import statistics
 import time
 from collections import Counter
@@ -21,6 +20,8 @@ from pathlib import Path
 
 import django.core.management
 import numpy as np
+
+from benchmarks.shop import add_articles
 
 DATA = Path(__file__).parent / "data"
 CATALOGUE_COLUMNS = {
@@ -98,13 +99,10 @@ def product_accuracy(folder, descriptions, show_misses):
 
 
 def help_accuracy(show_misses):
-    from agent.knowledge.articles import save_article
     from agent.knowledge.help import search_help
-    from orders.shops.actor import Actor
 
     actor = new_visitor("help")
-    for title, body in re.findall(r"(?ms)^# (.*?)$(.*?)(?=^# |\Z)", (DATA / "help-articles.md").read_text()):
-        save_article(actor=Actor.system(actor.shop), title=title, body=body)
+    add_articles(actor.shop)
     right, asked = Counter(), Counter()
     for case in read_table(DATA / "help-questions.tsv", delimiter="\t"):
         passages = search_help(actor, case["question"], remember=False)["passages"]

@@ -1,14 +1,17 @@
 """Generates a shop of any size: python -m benchmarks.shop SLUG [--lines N] [--seed N]
 
-The shop is added to the installation that COUNTERSIGN_HOME or DATABASE_URL names, through the importer's
-own writer. Its owner is owner@SLUG.example. Every person and product in it is made up.
+The shop is added to the installation that COUNTERSIGN_HOME or DATABASE_URL names, through the product's own
+services. It has a chat and a refund request for every 250 lines, and at least 300. Its owner is
+owner@SLUG.example. Every person and product in it is made up.
 """
 
 import argparse
 import os
 import random
+import re
 from datetime import date, timedelta
 from itertools import accumulate
+from pathlib import Path
 
 import django
 
@@ -66,6 +69,43 @@ def generate_orders(lines, seed=1):
         written, number = written + len(own), number + 1
 
 
+def add_history(shop, count):
+    """Two months of chats that ask for refunds. Half were paid, a quarter rejected, and a quarter wait."""
+    from django.db import transaction
+
+    from approvals import decisions, manual
+    from approvals.notices.models import Notice
+    from config.console.demo.chats import SampleChat
+    from config.console.demo.clock import earlier_by
+    from orders.shops.actor import Actor
+    from orders.shops.models import Member
+    from orders.shops.money import to_decimal
+
+    owner = Actor.for_member(Member.objects.get(shop=shop))
+    large = shop.orders.filter(status="delivered", total_minor__gt=10_000).order_by("-date", "-id")
+    for place, order in reversed(list(enumerate(large[:count]))):
+        with transaction.atomic(), earlier_by(timedelta(days=60) * place / count):
+            chat, amount = SampleChat(order), to_decimal(order.total_minor * 3 // 4, order.currency)
+            chat.look_up(f"Order {order.number} came broken", "I'm sorry. Shall I request a refund?")
+            refund = chat.request_refund("Yes please", amount, "damaged", "It came broken.")
+            if place % 4 == 1:
+                decisions.reject_refund(refund=refund, actor=owner, reason="It was whole when it left us.")
+            elif place % 4:
+                refund = decisions.approve_refund(refund=refund, actor=owner, digest=refund.digest)
+                manual.claim_payout(refund=refund, actor=owner)
+                manual.record_paid(refund=refund, actor=owner, booked=True, reference=f"RF-{order.number}")
+            Notice.objects.filter(shop=shop, due_at__isnull=False).update(due_at=None)  # Nobody is mailed.
+
+
+def add_articles(shop):
+    from agent.knowledge.articles import save_article
+    from orders.shops.actor import Actor
+
+    text = (Path(__file__).parent / "data" / "help-articles.md").read_text()
+    for title, body in re.findall(r"(?ms)^# (.*?)$(.*?)(?=^# |\Z)", text):
+        save_article(actor=Actor.system(shop), title=title, body=body)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("slug")
@@ -85,9 +125,10 @@ def main():
         call_command("create_shop", options.slug, owner=f"owner@{options.slug}.example", currency="GBP")
     except CommandError as error:
         parser.exit(1, f"{error}\n")
-    report = save_orders(
-        Actor.system(shop_named(options.slug)), generate_orders(options.lines, options.seed), wait=True
-    )
+    shop = shop_named(options.slug)
+    report = save_orders(Actor.system(shop), generate_orders(options.lines, options.seed), wait=True)
+    add_articles(shop)
+    add_history(shop, max(300, options.lines // 250))
     print(f"Added {report.added:,} orders with {options.lines:,} lines to the shop {options.slug}.")
 
 
