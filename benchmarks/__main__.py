@@ -42,12 +42,12 @@ def main():
         for shop in shops:
             add_supplies(shop)
         for interface in options.interface or INTERFACES:
-            print(f"Timing: {interface}…", file=sys.stderr)
             with INTERFACES[interface](shops) as (small, large):
                 for feature in (name for name in small if options.only in name):
                     times[feature][interface] = side_by_side(
                         options.rounds, small[feature], large[feature], most_rounds=MOST_ROUNDS
                     )
+                    print(f"{interface}, {feature}:", *map(round, times[feature][interface]), file=sys.stderr)
     print_table(times, options)
 
 

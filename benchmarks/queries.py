@@ -1,6 +1,6 @@
 """Times the query tool over HTTP beside a plain flat view, then compares a small shop with a large one.
 
-python -m benchmarks.queries [--lines N] [--small-lines N] [--rounds N] [--postgres] [--keep FOLDER] [--only WORDS]
+python -m benchmarks.queries [--lines N] [--small-lines N] [--rounds N] [--postgres] [--keep FOLDER]
 
 The plain view holds the same data and is called directly, with no HTTP, sign-in or audit row: on SQLite in
 memory, and on PostgreSQL in the same server. Every time is the median of rounds that take turns.

@@ -5,6 +5,7 @@
 The descriptions and questions in data/ are model-written and model-labelled. The descriptions are of products
 in two public files, which --data must hold: online-retail-day.csv (UCI Online Retail, Daqing Chen, CC BY 4.0)
 and retail-orders.csv (the retail domain of τ²-bench, Sierra, MIT). `*` in a label stands for any text.
+Tune on data/tuning-descriptions-*.tsv only: data/product-descriptions.tsv is kept for measuring.
 """
 
 import argparse

@@ -42,7 +42,6 @@ DOWNLOADS = {
 
 def _new_page(chromium, shop, cookie, value):
     context = chromium.new_context(base_url=shop.url)
-    context.set_default_timeout(120_000)
     context.add_cookies([{"name": cookie, "value": value, "url": shop.url}])
     return context.new_page()
 
@@ -60,7 +59,7 @@ def _console(chromium, shop):
         assert "/admin/" in page.url, page.url
 
     def download(path):
-        response = page.request.get(f"/admin/{path}", timeout=120_000)
+        response = page.request.get(f"/admin/{path}")
         assert response.headers["content-type"].startswith("text/csv"), path
 
     def press(name):
@@ -102,8 +101,7 @@ def _console(chromium, shop):
 
 
 def _chat(chromium, shop, who):
-    token = shop.facts[who]["Authorization"].removeprefix("Bearer ")
-    page = _new_page(chromium, shop, "countersign_chat_bench", token)
+    page = _new_page(chromium, shop, "countersign_chat_bench", shop.facts["chat_sessions"][who])
 
     def enter():
         page.goto("/chat/bench/")

@@ -2,7 +2,6 @@
 
 import json
 from contextlib import nullcontext
-from datetime import date
 from functools import partial
 
 from benchmarks.features.supplies import new_number, new_refund
@@ -50,7 +49,7 @@ def _rest(shop):
         shop.request("staff", f"/api/v1/refunds/{refund_id}/{verb}", body)
 
     def push():
-        order = {"order_date": str(date.today()), "total": "20.00", "email": "pushed@example.com"}
+        order = {"order_date": shop.facts["today"], "total": "20.00", "email": "pushed@example.com"}
         order["lines"] = [{"product_id": "P1", "unit_price": "10.00", "quantity": 2}]
         shop.request("staff", f"/api/v1/orders/{new_number()}", order, "PUT")
 

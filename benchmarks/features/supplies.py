@@ -1,6 +1,6 @@
 """What the actions use up. Each write is a new one, never a repeat that the product could skip."""
 
-from datetime import date
+from datetime import timedelta
 from itertools import count
 
 MOST_ROUNDS = 15
@@ -8,7 +8,7 @@ FILE_ROWS = 1_000
 _serial = count(1)
 
 
-def stock_up():
+def stock_up(customer_pk):
     """Runs in the shop's own process."""
     from approvals.models import RefundRequest
     from orders.importers.records import LineRecord, OrderRecord, ProductRecord
@@ -16,6 +16,7 @@ def stock_up():
     from orders.models import Customer
     from orders.shops.actor import Actor
     from orders.shops.models import Shop
+    from orders.shops.tokens import issue_token
     from tests.factories import as_customer, token_for
 
     shop, lines = Shop.objects.get(), [LineRecord(ProductRecord("P0"), 1, 10_000)]
@@ -32,6 +33,11 @@ def stock_up():
     strangers = Customer.objects.filter(code__regex=r"^C[1-9]\d\d$").exclude(orders__refunds__isnull=False)
     return {
         "buyer": {"Authorization": "Bearer " + token_for(buyer)},
+        "chat_sessions": {
+            who: issue_token(shop, customer_id=pk, chat_session=timedelta(days=1))[1]
+            for who, pk in (("customer", customer_pk), ("buyer", buyer.customer_id))
+        },
+        "today": str(shop.today()),
         "refundable": numbers,
         "waiting": [(str(refund.pk), refund.digest) for refund in waiting],
         "erasable": list(strangers.values_list("pk", flat=True)[:MOST_ROUNDS]),
@@ -39,7 +45,7 @@ def stock_up():
 
 
 def add_supplies(shop):
-    shop.facts |= shop.call(stock_up)
+    shop.facts |= shop.call(stock_up, shop.facts["customer_pk"])
     shop.facts["refund_id"] = shop.facts["waiting"][0][0]
 
 
@@ -54,7 +60,7 @@ def new_refund(shop):
 def new_order_file(shop):
     batch = new_number()
     rows = (
-        f"{batch}-{n // 2},{date.today()},shipped,20.00,new{n // 4}@example.com,P{n},10.00,1"
+        f"{batch}-{n // 2},{shop.facts['today']},shipped,20.00,new{n // 4}@example.com,P{n},10.00,1"
         for n in range(FILE_ROWS)
     )
     header = "order_id,order_date,status,total,email,product_id,unit_price,quantity"

@@ -13,22 +13,22 @@ FEW_CUSTOMERS = 200
 ISO_DATE = ["%Y-%m-%d"]
 
 
-class LowerCaseFilter(CharFilter):
-    def filter(self, qs: QuerySet[Any], value: str) -> Any:
-        return super().filter(qs, value.lower())
-
-
 class DatedFilters(FilterSet):
     date_from = DateFilter("date", "gte", input_formats=ISO_DATE, help_text="The first day.")
     date_to = DateFilter("date", "lte", input_formats=ISO_DATE, help_text="The last day.")
 
+    def in_lower_case(self, rows: QuerySet[Any], name: str, word: str) -> QuerySet[Any]:
+        return rows.filter(**{name: word.lower()})
+
 
 class OrderFilters(DatedFilters):
-    status = LowerCaseFilter(help_text="pending, shipped, delivered, cancelled or the store's own word.")
+    status = CharFilter(
+        method="in_lower_case", help_text="pending, shipped, delivered, cancelled or the store's own word."
+    )
 
 
 class SaleFilters(DatedFilters):
-    status = LowerCaseFilter("order__status", help_text="The status of the order.")
+    status = CharFilter("order__status", method="in_lower_case", help_text="The status of the order.")
 
 
 class RegionFilters(OrderFilters):
