@@ -41,8 +41,7 @@ PUBLIC = """
     agent-api:openapi-json agent-api:openapi-view agent-api:api-root
 """.split()  # noqa: SIM905
 # These need a sign-in, and show the caller's own rows.
-OWN_ROWS = (
-    """
+OWN_ROWS = """
     admin:index admin:logout admin:jsi18n admin:autocomplete admin:app_list admin:switch_shop
     admin:after_restore admin:resume_payouts admin:audit_log admin:checklist admin:test_email admin:sandbox
     admin:go_live admin:dashboard admin:refund_rules admin:shop_settings admin:staff admin:tokens
@@ -56,9 +55,8 @@ OWN_ROWS = (
     refund-list orders-search orders-by-region chat-read
     agent-api:create_conversation agent-api:list_conversations agent-api:list_tools agent-api:use_tool
     agent-api:query agent-api:schema
-""".split()
-    + [f"admin:{name}_{page}" for name in ADMINS for page in ("changelist", "add")]
-)  # noqa: SIM905
+""".split()  # noqa: SIM905
+OWN_ROWS += [f"admin:{name}_{page}" for name in ADMINS for page in ("changelist", "add")]
 # These name a row, which is Ada's or her shop's. Each has the kind of that row.
 NAMED_ROW = {
     **{f"admin:{name}_{page}": name for name in ADMINS for page in ("change", "history", "delete", "old")},
@@ -144,7 +142,9 @@ def rows(live, shop, owner):
         "member": owner.member.pk,
         "article": article.pk,
         "article_slug": article.slug,
-        "upload": Upload.objects.create(shop=shop, member=owner.member, filename="hush.csv", size=1).pk,
+        "upload": Upload.objects.create(
+            shop=shop, member=owner.member, kind="orders", filename="hush.csv", size=1
+        ).pk,
         "token": create_token(actor=owner, holder=owner, name="Hush")[0].pk,
         "order_number": order.number,
         "customer_code": ada.code,

@@ -1,6 +1,6 @@
 import csv
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import AsyncIterator, Iterable, Sequence
 from decimal import Decimal
 from itertools import chain
 from tempfile import TemporaryFile
@@ -10,6 +10,13 @@ from django.http import FileResponse
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
+class Download(FileResponse):
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        """Under ASGI, Django would read the whole file into memory first."""
+        for chunk in self:
+            yield chunk
+
+
 def csv_download(filename: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> FileResponse:
     """Pass numbers as int or Decimal: a string is text, and is kept from becoming a spreadsheet formula."""
     # Written out first, so that a slow download holds no database cursor. The BOM tells Excel it is UTF-8.
@@ -17,7 +24,7 @@ def csv_download(filename: str, header: Sequence[str], rows: Iterable[Sequence[o
     csv.writer(text).writerows([_cell(value) for value in row] for row in chain([header], rows))
     file = text.detach()
     file.seek(0)
-    return FileResponse(file, as_attachment=True, filename=filename, content_type="text/csv; charset=utf-8")
+    return Download(file, as_attachment=True, filename=filename, content_type="text/csv; charset=utf-8")
 
 
 def _cell(value: object) -> object:
