@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# The tests start dozens of processes, and each would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo install test lint test-postgres pins
 
@@ -14,7 +16,7 @@ install: .venv/installed
 	touch $@
 
 test: lint
-	$(BIN)/pytest -n auto -m "not opt_in"
+	$(BIN)/pytest -n auto --dist worksteal -m "not opt_in"
 
 lint: install
 	$(BIN)/ruff check .
