@@ -10,13 +10,14 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import orjson
-import redis
-import redis.asyncio
 from django.conf import settings
 from django.db import transaction
+
+if TYPE_CHECKING:
+    import redis
 
 log = logging.getLogger(__name__)
 
@@ -86,6 +87,8 @@ def tell_all_listeners(event: Event) -> None:
 
 async def relay_from_redis() -> None:
     """Runs for as long as the web process does."""
+    import redis.asyncio
+
     while True:
         try:
             async with (
@@ -113,7 +116,9 @@ def _deliver(key: str, event: Event) -> None:
 
 
 @cache
-def _redis_sender() -> tuple[redis.Redis, ThreadPoolExecutor]:
+def _redis_sender() -> tuple["redis.Redis", ThreadPoolExecutor]:
+    import redis  # Every command loads this module, and few of them need Redis.
+
     # One thread keeps the events in order.
     client = redis.Redis.from_url(settings.REDIS_URL, socket_timeout=2, socket_connect_timeout=2, retry=None)
     return client, ThreadPoolExecutor(1, "agent-events")

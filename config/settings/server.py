@@ -49,7 +49,7 @@ INSTALLED_APPS = [
     "orders.shops",
     "unfold.apps.BasicAppConfig",
     "unfold.contrib.filters",
-    "django.contrib.admin",
+    "django.contrib.admin.apps.SimpleAdminConfig",  # config.urls loads the pages, which few commands need.
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",

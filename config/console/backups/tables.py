@@ -6,10 +6,12 @@ from collections.abc import Callable, Iterable
 from itertools import islice
 from typing import IO, Any
 
+import orjson
 from django.db import DEFAULT_DB_ALIAS, connection, connections
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.state import StateApps
-from django.db.models import BinaryField, Field, JSONField, Model
+from django.db.models import BinaryField, Field, JSONField, Model, TextField
+from django.db.models.functions import Cast
 
 ROWS_PER_LINE = 1_000
 BINARY_ROWS_PER_LINE = 20  # A piece of an uploaded file can be a megabyte.
@@ -42,10 +44,12 @@ def dump_table(model: type[Model], file: IO[bytes]) -> int:
     fields = model._meta.local_concrete_fields
     names = [field.attname for field in fields]
     size = BINARY_ROWS_PER_LINE if any(isinstance(field, BinaryField) for field in fields) else ROWS_PER_LINE
-    rows, count = model._base_manager.values_list(*names).iterator(size), 0
-    file.write(json.dumps(names).encode() + b"\n")
+    rows, count = model._base_manager.values_list(*map(_as_stored, fields)).iterator(size), 0
+    # orjson is several times quicker, but a JSON field may hold a number that is too large for it.
+    dumps = _any_json if any(isinstance(field, JSONField) for field in fields) else orjson.dumps
+    file.write(orjson.dumps(names) + b"\n")
     while batch := list(islice(rows, size)):
-        file.write(json.dumps(batch, default=_as_text, separators=(",", ":")).encode() + b"\n")
+        file.write(dumps(batch, _as_text) + b"\n")
         count += len(batch)
     return count
 
@@ -70,6 +74,15 @@ def load_table(model: type[Model], lines: Iterable[bytes]) -> int:
                 cursor.executemany(f"INSERT INTO {table} VALUES ({', '.join(['%s'] * len(fields))})", batch)
             count += len(batch)
     return count
+
+
+def _as_stored(field: "Field[Any, Any]") -> Cast | str:
+    """Every order and line has a date, and parsing those only to write them again is most of the work."""
+    return Cast(field.attname, TextField()) if field.get_internal_type() == "DateField" else field.attname
+
+
+def _any_json(value: object, default: Callable[[object], str]) -> bytes:
+    return json.dumps(value, default=default, separators=(",", ":")).encode()
 
 
 def _as_text(value: object) -> str:
