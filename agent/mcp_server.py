@@ -16,6 +16,7 @@ from agent.threads import in_db_thread
 from agent.tools import tools_for
 from agent.tools.execution import call_tool
 from agent.tools.registry import Risk, ToolContext
+from orders.shops.actor import Actor
 from orders.shops.errors import NotSignedIn
 from orders.shops.http import bearer_actor
 
@@ -44,6 +45,13 @@ async def use_tool(ctx: Any, params: types.CallToolRequestParams) -> types.CallT
     )
 
 
+def _admit(authorization: str) -> Actor:
+    actor = bearer_actor(authorization)
+    if actor.visitor_id:  # Anyone can get such a token, and only the chat limits them by address.
+        raise NotSignedIn("A visitor's token works only in the chat.")
+    return actor
+
+
 class McpEndpoint:
     """Serves only inside `async with endpoint.manager.run()`, which can be entered once."""
 
@@ -58,7 +66,7 @@ class McpEndpoint:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
-            actor = await in_db_thread(bearer_actor, Headers(scope=scope).get("Authorization", ""))
+            actor = await in_db_thread(_admit, Headers(scope=scope).get("Authorization", ""))
         except NotSignedIn as refusal:
             response = JSONResponse({"detail": str(refusal)}, 401, {"WWW-Authenticate": "Bearer"})
             await response(scope, receive, send)

@@ -13,7 +13,7 @@ from approvals.models import RefundRequest
 
 
 def announce_refund(refund: RefundRequest, **kwargs: Any) -> None:
-    calls = ToolCall.objects.filter(refund__in=_with_predecessors(refund)).exclude(conversation=None)
+    calls = ToolCall.objects.filter(refund__in=with_predecessors(refund)).exclude(conversation=None)
     for conversation_id, call in {str(call.conversation_id): call for call in calls.order_by("id")}.items():
         with transaction.atomic():
             # `of`, or PostgreSQL would lock the shop as well.
@@ -36,5 +36,5 @@ def _announce(conversation: Conversation, call: ToolCall, refund: RefundRequest)
     add_message(conversation, Message.Role.NOTICE, text, data=data)
 
 
-def _with_predecessors(refund: RefundRequest) -> list[RefundRequest]:
-    return [refund, *(_with_predecessors(refund.replaces) if refund.replaces else ())]
+def with_predecessors(refund: RefundRequest) -> list[RefundRequest]:
+    return [refund, *(with_predecessors(refund.replaces) if refund.replaces else ())]

@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from agent.models import Conversation, Message, ToolCall
-from agent.refund_notices import _with_predecessors
+from agent.refund_notices import with_predecessors
 from agent.timeline import present
 from approvals.models import RefundRequest
 from orders.shops.actor import ALL_STAFF, Actor
@@ -73,7 +73,7 @@ def transcript_of(conversation: Conversation, actor: Actor, before: int | None =
 
 
 def calls_that_asked_for(refund: RefundRequest, actor: Actor) -> QuerySet[ToolCall]:
-    return ToolCall.objects.visible_to(actor).filter(refund__in=_with_predecessors(refund)).order_by("id")
+    return ToolCall.objects.visible_to(actor).filter(refund__in=with_predecessors(refund)).order_by("id")
 
 
 def _readable(value: Any) -> str:

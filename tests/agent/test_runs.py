@@ -66,6 +66,16 @@ def test_a_closed_tab_does_not_stop_the_run(chat, llm):
     wait_until(lambda: chat.messages()[-1]["content"] == "One moment, please.")
 
 
+def test_a_message_can_be_sent_without_waiting_for_its_answer(chat):
+    with chat.watching() as events:
+        sent = chat.http.post(
+            f"{chat.path}/messages", json={"content": "Hi"}, headers={"Prefer": "respond-async"}
+        )
+
+        assert (sent.status_code, sent.json()) == (202, {"message_id": next_event(events, "message")["id"]})
+        assert next_event(events, "message")["role"] == "assistant"
+
+
 def test_events_resume_after_the_last_one_seen(chat):
     first = chat.say("One")["message"]["id"]
     chat.say("Two")

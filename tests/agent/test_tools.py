@@ -21,6 +21,7 @@ from approvals.models import RefundRequest
 from config.logs import JsonFormatter
 from orders.shops.actor import Actor
 from orders.shops.models import AuditEntry
+from orders.shops.tokens import issue_token
 from tests.factories import as_customer, console_client, make_order, token_for
 from tests.fakes.llm import Says, Wire, calls
 from tests.live import http_client
@@ -157,6 +158,16 @@ def test_the_official_mcp_client_lists_and_calls_the_actors_tools(live, ada, bob
     assert "request_refund" not in staff_tools
     assert ToolCall.objects.filter(channel="mcp").count() == 3
     assert http_client(live, "wrong").post("/mcp", json={}).status_code == 401
+
+
+def test_a_visitor_cannot_get_round_the_limits_with_new_tokens(live, shop, settings):
+    settings.MESSAGES_PER_MINUTE = 1
+    visitors = [http_client(live, issue_token(shop)[1]) for _ in range(11)]
+
+    statuses = [http.post("/api/agent/conversations").status_code for http in visitors]
+
+    assert statuses == [201] * 10 + [429]
+    assert visitors[0].post("/mcp", json={}).status_code == 401
 
 
 def test_check_model_says_what_works(either_protocol, llm):
