@@ -52,11 +52,12 @@ def introduce():
 
     owner = Actor.for_member(Member.objects.get())
     customer = Customer.objects.annotate(n=Count("orders")).filter(n=8).earliest("id")
-    order = customer.orders.earliest("id")
+    order, console = customer.orders.earliest("id"), console_client(owner)
+    reverse("admin:index")  # Loading the pages fills the menu.
     return {
         "staff": {"Authorization": "Bearer " + token_for(owner, list(Scope))},
         "customer": {"Authorization": "Bearer " + token_for(as_customer(customer))},
-        "console": {"Cookie": "sessionid=" + console_client(owner).cookies["sessionid"].value},
+        "console": {"Cookie": "sessionid=" + console.cookies["sessionid"].value},
         "customer_id": customer.code,
         "customer_pk": customer.pk,
         "email": customer.email,

@@ -41,7 +41,8 @@ DOWNLOADS = {
 
 
 def _new_page(chromium, shop, cookie, value):
-    context = chromium.new_context(base_url=shop.url)
+    # The chat's content policy forbids the `eval` with which Playwright watches a page.
+    context = chromium.new_context(base_url=shop.url, bypass_csp=True)
     context.add_cookies([{"name": cookie, "value": value, "url": shop.url}])
     return context.new_page()
 
