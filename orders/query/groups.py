@@ -16,7 +16,9 @@ from orders.query.sources import (
     can_start_from_products,
     customer_source,
     line_source,
+    needs_a_product,
     order_source,
+    orders_beside,
     product_source,
     sales_source,
 )
@@ -85,7 +87,7 @@ class Grouping:
             source = customer_source(sql, filters)
         elif subjects == entities == {PRODUCT}:
             source = product_source(sql, filters)
-        elif summarised := self._summarised(aggregates):
+        elif summarised := self._per_order(aggregates) or self._summarised(aggregates):
             return summarised
         else:
             # Counting customers or products needs only their ids, which orders and lines hold.
@@ -142,6 +144,31 @@ class Grouping:
             for term in sums
         }
         return self._regrouped(per_order, totals)
+
+    def _per_order(self, aggregates: list[Term]) -> str | None:
+        """First total some products' lines per order, then read only the orders that `having` leaves."""
+        sql, plan = self.sql, self.plan
+        if not (
+            plan.subjects == {LINE}
+            and any(term.name == "order_id" for term in self.keys)
+            and not self.grouped_by & ON_LINES
+            and needs_a_product(plan.filters)
+            and can_start_from_products(sql, plan.filters)
+        ):
+            return None
+        sales = sales_source(sql, plan.filters)
+        totals = ", ".join(f"{self._aggregate(sales, term)} AS {term.name}" for term in aggregates)
+        # An amount can be compared only beside its currency, which is the order's.
+        passing = all_of(
+            sql.condition(given, given.term.name, "")
+            for given in plan.having
+            if given.term.fn and given.term.kind is Kind.NUMBER
+        )
+        per_order = (
+            f"SELECT * FROM (SELECT l.order_id, {totals} {sales} GROUP BY l.order_id) t WHERE {passing}"
+        )
+        source = orders_beside(sql, per_order, self.grouped_by)
+        return self._select(source, {term: f"MAX({term.name})" for term in aggregates})
 
     def _summarised(self, aggregates: list[Term]) -> str | None:
         """First total per customer, product or day, as an index gives them, then group those."""

@@ -75,6 +75,10 @@ def _join(filters: list[Condition], entities: Collection[Entity], required: bool
     return "JOIN" if required else "LEFT JOIN"
 
 
+def needs_a_product(filters: list[Condition]) -> bool:
+    return _join(filters, {PRODUCT}) == "JOIN"
+
+
 def _with_customers(filters: list[Condition], read: Collection[Entity]) -> str:
     """The shops are always equal. Saying so lets a filter use the indexes that lead with the shop."""
     if CUSTOMER in read or _on(filters, {CUSTOMER}):
@@ -101,11 +105,7 @@ def view_source(sql: Expressions, filters: list[Condition]) -> Source:
     source = Source(sql, f"{sql.visible(OrderView)} v", ids, LINE, VIEW_NAMES).where(filters)
     on_products = _on(filters, {PRODUCT})
     # Walking back from the newest order soon finds a best seller, but reads the whole shop for a rarity.
-    if (
-        _join(filters, {PRODUCT}) == "JOIN"
-        and not _leaves_few_orders(sql, filters)
-        and _rarely_sold(sql, on_products)
-    ):
+    if needs_a_product(filters) and not _leaves_few_orders(sql, filters) and _rarely_sold(sql, on_products):
         source.conditions.append(f"v.order_pk IN (SELECT l.order_id {sales_source(sql, on_products)})")
     return source
 
@@ -150,7 +150,7 @@ def _has_line(sql: Expressions, filters: list[Condition], *, few_orders: bool) -
     if all(given.accepts_missing for given in filters):
         tables = f"(SELECT 1) any_order LEFT JOIN orders_orderline l ON l.order_id = o.id{products}"
         return f"EXISTS (SELECT 1 {Source(sql, tables, IDS).where(filters)})"
-    from_products = can_start_from_products(sql, filters) and _join(filters, {PRODUCT}) == "JOIN"
+    from_products = can_start_from_products(sql, filters) and needs_a_product(filters)
     if from_products and not few_orders:
         return f"o.id IN (SELECT l.order_id {sales_source(sql, filters)})"
     lines = Source(sql, f"orders_orderline l{products}", IDS)
@@ -173,6 +173,12 @@ def sales_source(sql: Expressions, filters: list[Condition]) -> Source:
     tables = f"{sql.visible(Product)} p CROSS JOIN orders_orderline l"
     ids = {ORDER: "l.order_id", PRODUCT: "p.id", LINE: "l.id"}
     return Source(sql, tables, ids, LINE, LINE_DATES).where(filters, "l.product_id = p.id")
+
+
+def orders_beside(sql: Expressions, rows: str, read: Collection[Entity]) -> Source:
+    """The rows of a statement that gives each `order_id` once, with their orders."""
+    tables = f"({rows}) l CROSS JOIN {sql.visible(Order)} o{_with_customers([], read)}"
+    return Source(sql, tables, IDS, ORDER).where([], "o.id = l.order_id")
 
 
 def customer_source(sql: Expressions, filters: list[Condition]) -> Source:

@@ -85,8 +85,8 @@ def draw_filter(rng, name, values):
 
 
 def draw_query(rng, rows):
-    def names(least, most):
-        entities = rng.sample(sorted(ENTITIES), rng.choice([1, 1, 2, 4]))
+    def names(least, most, entities=()):
+        entities = entities or rng.sample(sorted(ENTITIES), rng.choice([1, 1, 2, 4]))
         choices = [name for name in ENTITY if ENTITY[name] in entities]
         return rng.sample(choices, rng.randint(least, min(most, len(choices))))
 
@@ -102,7 +102,12 @@ def draw_query(rng, rows):
     else:
         query["group_by"] = names(0, 2)
         query["aggregates"] = []
-        for name in names(0 if query["group_by"] else 1, 3):
+        totalled = names(0 if query["group_by"] else 1, 3)
+        if rng.random() < 0.1:  # Some products' lines per order have a plan of their own.
+            query["group_by"] = list(dict.fromkeys(["order_id", *names(0, 2, ["order", "customer"])]))
+            [name], totalled = names(1, 1, ["product"]), names(1, 2, ["line"])
+            query["filters"][:1] = [draw_filter(rng, name, [row[name] for row in rows])]
+        for name in totalled:
             extremes = ["min", "max"] * (name in NUMBERS | DATES)
             fn = rng.choice(["count", *extremes, *["sum", "sum", "avg"] * (name in NUMBERS)])
             query["aggregates"].append({"fn": fn, "column": name})
