@@ -1,4 +1,6 @@
-const POLL_MILLISECONDS = 500;
+// Most files take a moment, so the first looks come quickly.
+const FIRST_POLL_MILLISECONDS = 50;
+const SLOWEST_POLL_MILLISECONDS = 1000;
 
 const picker = document.querySelector("input[data-max-bytes]");
 if (picker) {
@@ -21,6 +23,7 @@ const working = document.querySelector("[data-progress-url]");
 if (working) {
   const bar = working.querySelector("progress");
   const status = working.querySelector("[role=status]");
+  let pause = FIRST_POLL_MILLISECONDS;
   const poll = async () => {
     // A server that is restarting takes the job up again, so a failed request is simply repeated.
     const response = await fetch(working.dataset.progressUrl).catch(() => null);
@@ -32,7 +35,8 @@ if (working) {
       if (progress.done) Object.assign(bar, { max: progress.all, value: progress.done });
       else bar.removeAttribute("value");
     }
-    setTimeout(poll, POLL_MILLISECONDS);
+    pause = Math.min(pause * 1.25, SLOWEST_POLL_MILLISECONDS);
+    setTimeout(poll, pause);
   };
-  setTimeout(poll, POLL_MILLISECONDS / 2);
+  setTimeout(poll, pause);
 }
