@@ -43,6 +43,7 @@ DOWNLOADS = {
 def _new_page(chromium, shop, cookie, value):
     # The chat's content policy forbids the `eval` with which Playwright watches a page.
     context = chromium.new_context(base_url=shop.url, bypass_csp=True)
+    context.set_default_timeout(120_000)
     context.add_cookies([{"name": cookie, "value": value, "url": shop.url}])
     return context.new_page()
 
