@@ -52,23 +52,21 @@ def _admit(authorization: str) -> Actor:
     return actor
 
 
-class McpEndpoint:
-    """Serves only inside `async with endpoint.manager.run()`, which can be entered once."""
+SERVER = Server("countersign", on_list_tools=list_tools, on_call_tool=use_tool)
+# DNS rebinding borrows a browser's ambient access. Here every request needs a token.
+SECURITY = TransportSecuritySettings(enable_dns_rebinding_protection=False)
 
-    def __init__(self) -> None:
-        self.manager = StreamableHTTPSessionManager(
-            Server("countersign", on_list_tools=list_tools, on_call_tool=use_tool),
-            json_response=True,
-            stateless=True,
-            # DNS rebinding borrows a browser's ambient access. Here every request needs a token.
-            security_settings=TransportSecuritySettings(enable_dns_rebinding_protection=False),
-        )
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        try:
-            actor = await in_db_thread(_admit, Headers(scope=scope).get("Authorization", ""))
-        except NotSignedIn as refusal:
-            response = JSONResponse({"detail": str(refusal)}, 401, {"WWW-Authenticate": "Bearer"})
-            await response(scope, receive, send)
-        else:
-            await self.manager.handle_request({**scope, "actor": actor}, receive, send)
+async def serve_mcp(scope: Scope, receive: Receive, send: Send) -> None:
+    try:
+        actor = await in_db_thread(_admit, Headers(scope=scope).get("Authorization", ""))
+    except NotSignedIn as refusal:
+        response = JSONResponse({"detail": str(refusal)}, 401, {"WWW-Authenticate": "Bearer"})
+        await response(scope, receive, send)
+        return
+    # No state outlives a request, so neither need the manager.
+    manager = StreamableHTTPSessionManager(
+        SERVER, json_response=True, stateless=True, security_settings=SECURITY
+    )
+    async with manager.run():
+        await manager.handle_request({**scope, "actor": actor}, receive, send)

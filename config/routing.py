@@ -1,6 +1,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from importlib import import_module
 from typing import Any
 
 from django.conf import settings
@@ -13,7 +14,6 @@ from starlette.types import Receive, Scope, Send
 
 from agent import events, supervisor
 from agent.llm.provider import close_clients, configured_llm
-from agent.mcp_server import McpEndpoint
 from config.worker import start_embedded_worker
 from orders.shops.http import CHAT_HEADER
 
@@ -41,7 +41,7 @@ class TokenApiHandler(ASGIHandler):
 
 class Application:
     def __init__(self) -> None:
-        self.site, self.token_api, self.mcp = ASGIHandler(), TokenApiHandler(), McpEndpoint()
+        self.site, self.token_api = ASGIHandler(), TokenApiHandler()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -52,7 +52,9 @@ class Application:
             detail = f"The request is larger than {MAX_API_BODY_BYTES} bytes."
             await JSONResponse({"detail": detail}, 413)(scope, receive, send)
         elif path == "/mcp":
-            await self.mcp(scope, receive, send)
+            # The SDK is a quarter of all that a server would import, and most shops never use it.
+            mcp_server = await asyncio.to_thread(import_module, "agent.mcp_server")
+            await mcp_server.serve_mcp(scope, receive, send)
         elif path.startswith("/api/agent/") and any(headers.get(name) for name in TOKEN_HEADERS):
             await self.token_api.handle(scope, receive, send)  # type: ignore[arg-type]
         else:
@@ -66,8 +68,7 @@ class Application:
             chores.append(asyncio.create_task(events.relay_from_redis()))
         elif settings.EMBEDDED_WORKER:
             await asyncio.to_thread(start_embedded_worker)
-        async with self.mcp.manager.run():
-            yield
+        yield
         chores[0].cancel()
         await supervisor.hand_on_runs(SHUTDOWN_GRACE_SECONDS)
         for chore in chores:
