@@ -57,10 +57,6 @@ def our_status(word: str) -> str:
     return meaning_of(word).status
 
 
-def nothing_was_paid(word: str) -> bool:
-    return meaning_of(word).nothing_paid
-
-
 def progress(status: str) -> int:
     """How far along an order is. A source with no clock is taken to be older if it says less."""
     if status == CANCELLED or _AFTER_DELIVERY.search(status):

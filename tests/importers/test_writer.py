@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from orders.importers import writer
 from orders.importers.discounts import share_discounts
 from orders.importers.records import LineRecord, OrderRecord, ProductRecord
-from orders.importers.statuses import nothing_was_paid, our_status
+from orders.importers.statuses import meaning_of, our_status
 from orders.importers.writer import save_orders, save_products
 from orders.models import Customer, ErasedIdentity, Order, OrderLine, Product
 from orders.shops.actor import Actor
@@ -94,7 +94,7 @@ def test_shops_share_no_order_customer_or_product(save, other_shop):
     ],
 )
 def test_a_stores_words_become_ours(word, status, unpaid):
-    assert (our_status(word), nothing_was_paid(word)) == (status, unpaid)
+    assert (our_status(word), meaning_of(word).nothing_paid) == (status, unpaid)
 
 
 @pytest.mark.parametrize(
