@@ -21,6 +21,7 @@ from orders.shops import audit
 from orders.shops.actor import OWNERS, Actor, ActorKind
 from orders.shops.errors import Conflict, Forbidden, Invalid
 from orders.shops.models import Connection, Shop
+from orders.stores.schedule import read_everything_again, start_syncing
 
 
 def use_sandbox(shop: Shop) -> None:
@@ -52,6 +53,8 @@ def connect_gateway(
                 if new.is_store:
                     stores.update(is_store=False)
                 new.save()
+                if new.is_store:
+                    start_syncing(new)
             audit.record("gateway.connected", actor=actor, target=new, kind=kind)
             if old and old != new:
                 _reissue_pending(old, actor)
@@ -131,6 +134,8 @@ def _void_sandbox(actor: Actor) -> None:
                 Order.objects.filter(pk=refund.order_id).update(refunded_minor=figure)
         lifecycle.move(refund, RefundStatus.CLOSED, actor, voided=True)
     SandboxEntry.objects.filter(shop=actor.shop, voided_at=None).update(voided_at=timezone.now())
+    # The store's own refunds may have been hidden behind the sandbox's.
+    read_everything_again(actor)
 
 
 def _reissue_pending(old: Connection, actor: Actor) -> None:

@@ -18,6 +18,14 @@ class ExceedsBalance(Invalid):
         )
 
 
+class RefundedInStore(Conflict):
+    def __init__(self, amount_minor: int, currency: str) -> None:
+        super().__init__(
+            _("The store has refunded %(amount)s of this order that was not known here. Is more still owed?")
+            % {"amount": format_money(amount_minor, currency)}
+        )
+
+
 class PaymentDisputed(Conflict):
     def __init__(self) -> None:
         super().__init__(_("This order's payment is disputed with the bank, so it cannot be refunded."))

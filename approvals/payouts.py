@@ -11,6 +11,7 @@ from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
 from approvals import lifecycle, settlement
+from approvals.errors import RefundedInStore
 from approvals.gateways import gateway_for
 from approvals.gateways.base import (
     Books,
@@ -78,6 +79,10 @@ def _start(taken: RefundRequest, gateway: Gateway) -> None:
         payout.variables, payout.is_booked = cleared.variables, gateway.is_booked
         payout.due_at = _lease_end()
         settlement.mark_sent(refund, Actor.system(refund.shop))
+        if cleared.existing and cleared.refunded_minor is not None:
+            # A sync may have put it in the order's figure already.
+            payout.refunded_before_minor = cleared.refunded_minor
+            payout.save(update_fields=["refunded_before_minor"])
     apply_outcome(refund, cleared.existing or _send(refund, gateway))
 
 
@@ -97,8 +102,12 @@ def _clear_to_send(refund: RefundRequest, prepared: Prepared | Exception | None)
     elif prepared.existing:
         return prepared
     else:
+        news_minor = (prepared.refunded_minor or 0) - refund.order.refunded_minor
         _take_store_figures(refund, prepared)
         try:
+            # Whoever approved did not know of it, and it may well be for the same complaint.
+            if news_minor > 0:
+                raise RefundedInStore(news_minor, refund.currency)
             check_payable(refund, refund.order)
             return prepared
         except Refusal as refusal:

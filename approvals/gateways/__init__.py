@@ -11,6 +11,8 @@ GATEWAYS = {
     SANDBOX: "approvals.gateways.sandbox.SandboxGateway",
     "webhook": "approvals.gateways.webhook.WebhookGateway",
     "stripe": "approvals.gateways.stripe.StripeGateway",
+    "shopify": "approvals.gateways.shopify.ShopifyGateway",
+    "woocommerce": "approvals.gateways.woocommerce.WooCommerceGateway",
 }
 
 

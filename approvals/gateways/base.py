@@ -72,6 +72,7 @@ class Prepared:
     # JSON. Every send gets exactly this.
     variables: dict[str, Any] = field(default_factory=dict)
     # A store's figures, read afresh. They are written to the order before its balance is checked.
+    # With `existing`, the refunded figure is the store's apart from that refund.
     paid_minor: int | None = None
     refunded_minor: int | None = None
     # Our refund is there already, as after a restore from backup. Nothing is sent.

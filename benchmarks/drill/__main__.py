@@ -15,6 +15,8 @@ from tests.services import RedisServer, new_database, running_postgres
 GATEWAYS = {
     "stripe": "tests.fakes.stripe:FakeStripe",
     "webhook": "tests.fakes.webhook:FakeReceiver",
+    "shopify": "tests.fakes.shopify:FakeShopify",
+    "woocommerce": "tests.fakes.woocommerce:FakeWooCommerce",
 }
 
 

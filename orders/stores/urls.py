@@ -1,3 +1,5 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from orders.stores.webhooks import store_webhook
+
+urlpatterns = [path("webhooks/stores/<uuid:connection_id>", store_webhook, name="store-webhook")]

@@ -41,7 +41,7 @@ class FakeGateway:
         raise NotImplementedError
 
     def answer(self, call):
-        """Return a status and a JSON value. It runs under `self.lock`."""
+        """Return a status, a JSON value or bytes, and perhaps headers. It runs under `self.lock`."""
         raise NotImplementedError
 
     def moves_money(self, call):
@@ -98,9 +98,13 @@ class Handler(BaseHTTPRequestHandler):
             if answer == "hang":
                 self.rfile.read(1)
             elif answer not in FAULTS:
-                content = json.dumps(answer[1]).encode()
-                self.send_response(answer[0])
-                self.send_header("Content-Type", "application/json")
+                status, content, *more = answer
+                is_page = isinstance(content, bytes)
+                content = content if is_page else json.dumps(content).encode()
+                self.send_response(status)
+                for name, value in dict(*more).items():
+                    self.send_header(name, str(value))
+                self.send_header("Content-Type", "text/html" if is_page else "application/json")
                 self.send_header("Content-Length", str(len(content)))
                 self.end_headers()
                 self.wfile.write(content)

@@ -9,6 +9,14 @@ from orders.importers.discounts import share_discounts
 from orders.importers.formats.base import OrderFormat, ProductFinisher, ProductFormat, without_markup
 from orders.importers.records import MAX_TEXT_LENGTH, OrderRecord, ProductRecord
 
+NO_OPTION = ("", "Default Title")
+
+
+def variant_name(title: str | None, options: Sequence[str]) -> str | None:
+    """As an order's lines name it."""
+    chosen = [option for option in options if option not in NO_OPTION]
+    return f"{title} - {' / '.join(chosen)}"[:MAX_TEXT_LENGTH] if chosen else title
+
 
 class Orders(OrderFormat):
     label = _("Shopify order export")
@@ -75,13 +83,12 @@ class Products(ProductFormat):
 
         def finish(record: ProductRecord, row: list[str]) -> ProductRecord | None:
             nonlocal parent
-            options = [row[at].strip() for at in options_at if row[at].strip() not in ("", "Default Title")]
+            options = [row[at].strip() for at in options_at if row[at].strip() not in NO_OPTION]
             if record.name:
                 parent = ProductRecord(None, record.name, record.category, without_markup(record.description))
             elif not (record.code or options):
                 return None
-            # This is how the order export names a variant.
-            name = f"{parent.name} - {' / '.join(options)}"[:MAX_TEXT_LENGTH] if options else parent.name
+            name = variant_name(parent.name, options)
             return ProductRecord(record.code, parent.name and name, parent.category, parent.description)
 
         return finish

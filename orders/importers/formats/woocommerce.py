@@ -38,6 +38,11 @@ _THEIRS = {
 }
 
 
+def status_word(word: str) -> str:
+    """WooCommerce's "pending" is unpaid, while ours is paid and not sent yet."""
+    return "pending payment" if plain_words(word) == "pending" else word
+
+
 class Orders(OrderFormat):
     label = _("WooCommerce order export")
     signatures = [
@@ -58,8 +63,7 @@ class Orders(OrderFormat):
     }
 
     def finish(self, record: OrderRecord, values: dict[str, Any]) -> None:
-        if plain_words(record.status or "") == "pending":
-            record.status = "pending payment"
+        record.status = record.status and status_word(record.status)
         # WooCommerce cancels the orders that were never paid, and calls the others refunded.
         if our_status(record.status or "") == CANCELLED:
             record.presumed_unpaid = not (values.get("paid_at") or record.refunded_minor)
