@@ -5,6 +5,7 @@ A new route fails this test until it is put in one of the three groups.
 
 import re
 from datetime import timedelta
+from uuid import UUID
 
 import httpx2
 import pytest
@@ -35,7 +36,7 @@ ADMINS = [
 PUBLIC = """
     home healthz admin:login admin:password_change account_login account_logout account_inactive
     account_reset_password account_reset_password_done account_reset_password_from_key
-    account_reset_password_from_key_done mfa_authenticate stripe-webhook
+    account_reset_password_from_key_done mfa_authenticate stripe-webhook store-webhook
     chat chat-frame chat-theme chat-widget chat-session chat-visit chat-code chat-sign-in chat-vouch
     chat-sign-out help-index screen-api-schema screen-api-docs
     agent-api:openapi-json agent-api:openapi-view agent-api:api-root
@@ -48,7 +49,7 @@ OWN_ROWS = """
     admin:analyst admin:analyst_query admin:analyst_csv admin:inbox admin:widget admin:wrong_columns
     admin:help_articles admin:help_article_add admin:help_upload admin:help_questions
     admin:help_question_close admin:finance admin:refund_queue admin:to_pay admin:needs_a_person
-    admin:imports
+    admin:imports admin:connections admin:sync_store
     account_reauthenticate account_change_password account_set_password mfa_index mfa_reauthenticate
     mfa_activate_totp mfa_deactivate_totp mfa_view_recovery_codes mfa_generate_recovery_codes
     mfa_download_recovery_codes
@@ -156,6 +157,7 @@ def rows(live, shop, owner):
 def address(name, route, rows):
     row = rows.get(NAMED_ROW.get(name), "x")
     known = {"name": "query_orders", "shop_slug": "acme", "slug": row if name == "help-article" else "acme"}
+    known["connection_id"] = UUID(int=0)
     return ARGUMENT.sub(lambda found: str(known.get(found[1] or found[2], row)), route)
 
 
