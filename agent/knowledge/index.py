@@ -11,7 +11,7 @@ from datetime import datetime
 from typing import Any
 
 import numpy as np
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from numpy.typing import NDArray
 
 from agent.knowledge.corpora import CORPORA, Corpus, text_to_embed
@@ -22,6 +22,8 @@ from orders.shops.actor import Actor
 from orders.shops.models import Shop
 
 MAX_ROWS_IN_MEMORY = 500_000
+MAX_INDEXES = 2_000
+SHOPS_LOADED_AT_START = 20
 # A search embeds this much itself, so that an edit counts at once. More is left to the worker.
 MAX_ROWS_EMBEDDED_IN_SEARCH = 32
 IDS_PER_QUERY = 500
@@ -176,15 +178,17 @@ def _index_for(corpus: Corpus, actor: Actor, model: str) -> Index:
         index = _indexes.pop(key, None)
         if index is None or (index.language, index.model) != (shop.language, model):
             index = Index(corpus, shop.language, model)
-        while _indexes and sum(len(kept.ids) for kept in (index, *_indexes.values())) > MAX_ROWS_IN_MEMORY:
-            _indexes.popitem(last=False)
+        rows = sum(len(kept.ids) for kept in (index, *_indexes.values()))
+        while _indexes and (rows > MAX_ROWS_IN_MEMORY or len(_indexes) >= MAX_INDEXES):
+            rows -= len(_indexes.popitem(last=False)[1].ids)
         _indexes[key] = index
     return index
 
 
 def load_indexes() -> None:
     """For a server that is starting, so that no customer waits while a large shop is read."""
-    for shop in Shop.objects.order_by("pk"):
+    lately_active = Shop.objects.order_by(F("orders_updated_at").desc(nulls_last=True), "pk")
+    for shop in lately_active[:SHOPS_LOADED_AT_START]:
         for corpus in CORPORA:
             if sum(len(index.ids) for index in list(_indexes.values())) < MAX_ROWS_IN_MEMORY // 2:
                 find_candidates(corpus, Actor.for_visitor(shop, 0), "", limit=1)

@@ -55,7 +55,8 @@ def close_topic(*, actor: Actor, topic: str) -> None:
 
 def forget_old_questions() -> None:
     """They are pieces of conversations, so they never outlive those."""
-    for shop in Shop.objects.all():
-        days = min(shop.conversation_retention_days or KEPT_DAYS, KEPT_DAYS)
-        questions = UnansweredQuestion.objects.visible_to(Actor.system(shop))
-        questions.filter(asked_at__lt=timezone.now() - timedelta(days=days)).delete()
+    for kept_for in Shop.objects.values_list("conversation_retention_days", flat=True).distinct():
+        cutoff = timezone.now() - timedelta(days=min(kept_for or KEPT_DAYS, KEPT_DAYS))
+        UnansweredQuestion.objects.filter(
+            shop__conversation_retention_days=kept_for, asked_at__lt=cutoff
+        ).delete()

@@ -1,8 +1,10 @@
 import logging
+import time
 from contextlib import suppress
 from typing import Any
 
 from celery import shared_task
+from django.db.models import F
 
 from orders.shops.background import periodic, wake
 from orders.shops.models import Shop
@@ -11,6 +13,8 @@ logger = logging.getLogger(__name__)
 
 # A large catalogue is embedded in turns, so that payouts do not queue behind it.
 TURN_SECONDS = 5
+SWEEP_SECONDS = 30
+SHOPS_PER_SWEEP = 100
 
 # The imports below are late because every command loads this module, and few of them need numpy.
 
@@ -26,9 +30,12 @@ def update_search(shop_id: int) -> None:
             wake(update_search, shop_id)
 
 
-@periodic(30)
+@periodic(SWEEP_SECONDS)
 def sweep_search() -> None:
-    for shop_id in Shop.objects.values_list("pk", flat=True):
+    """A change wakes its own update, and this finds the ones that were lost. Many shops take turns."""
+    turns = Shop.objects.count() // SHOPS_PER_SWEEP + 1
+    due = Shop.objects.alias(turn=F("pk") % turns).filter(turn=int(time.time() / SWEEP_SECONDS) % turns)
+    for shop_id in due.values_list("pk", flat=True):
         wake(update_search, shop_id)
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from approvals.gateways import SANDBOX
@@ -27,23 +27,26 @@ def note_stuck_payout(refund: RefundRequest, **kwargs: Any) -> None:
     _write(refund, Topic.STUCK)
 
 
-def overdue_reviews(shop: Shop) -> QuerySet[RefundRequest]:
+def overdue_reviews(shop: Shop | OuterRef) -> QuerySet[RefundRequest]:
     waiting = RefundRequest.objects.queue().filter(shop=shop, held_at=None)
     return waiting.filter(created_at__lt=timezone.now() - REMIND_AFTER)
 
 
-def overdue_payouts(shop: Shop) -> QuerySet[Payout]:
+def overdue_payouts(shop: Shop | OuterRef) -> QuerySet[Payout]:
     return Payout.objects.to_pay().filter(shop=shop, created_at__lt=timezone.now() - REMIND_AFTER)
 
 
-def remind_if_due(shop: Shop) -> None:
+def shops_to_remind() -> QuerySet[Shop]:
     """One reminder a day covers everything, however long the queue is."""
+    shop = OuterRef("pk")
     recent = Notice.objects.filter(shop=shop, refund=None, created_at__gt=timezone.now() - REMIND_AFTER)
-    if recent.exists() or not (overdue_reviews(shop).exists() or overdue_payouts(shop).exists()):
-        return
+    return Shop.objects.filter(Exists(overdue_reviews(shop)) | Exists(overdue_payouts(shop)), ~Exists(recent))
+
+
+def remind_if_due(shop: Shop) -> None:
     with transaction.atomic():
         lock_policy(shop)  # Two sweeps can run at once.
-        if not recent.exists():
+        if shops_to_remind().filter(pk=shop.pk).exists():
             Notice.objects.create(shop=shop, topic=Topic.REMINDER)
 
 

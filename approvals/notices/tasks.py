@@ -3,10 +3,9 @@ from django.core.cache import cache
 from django.utils import timezone
 
 from approvals.notices.models import Notice
-from approvals.notices.queueing import remind_if_due
+from approvals.notices.queueing import remind_if_due, shops_to_remind
 from approvals.notices.sending import LEASE, send_notice
 from orders.shops.background import periodic
-from orders.shops.models import Shop
 
 SENDING = "notices:sending"
 SWEEP_SIZE = 500
@@ -28,5 +27,5 @@ def sweep_notices() -> None:
 
 @periodic(60)
 def sweep_reminders() -> None:
-    for shop in Shop.objects.all():
+    for shop in shops_to_remind():
         remind_if_due(shop)

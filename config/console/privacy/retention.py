@@ -1,11 +1,12 @@
 """Deleting what has outlived its time."""
 
+from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any
 
 from django.contrib.sessions.models import Session
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from agent.models import Conversation, ToolCall
@@ -17,6 +18,17 @@ from orders.shops.models import Shop, Token
 # The chat refuses a site's sign-in token that was made before the customer signed out.
 SIGN_OUT_IS_REMEMBERED = timedelta(hours=1)
 BATCH_SIZE = 200  # Short transactions, so that chats never wait for the sweep.
+
+
+def shops_with_old_conversations() -> Iterator[tuple[Shop, int]]:
+    """Each comes with the days that it keeps them for. Shops that chose the same period share a query."""
+    periods = Shop.objects.values_list("conversation_retention_days", flat=True).distinct()
+    for days in filter(None, periods):
+        cutoff = timezone.now() - timedelta(days=days)
+        chats = Conversation.objects.filter(shop=OuterRef("pk"), updated_at__lt=cutoff)
+        calls = ToolCall.objects.filter(shop=OuterRef("pk"), conversation=None, created_at__lt=cutoff)
+        for shop in Shop.objects.filter(Exists(chats) | Exists(calls), conversation_retention_days=days):
+            yield shop, days
 
 
 def delete_old_conversations(shop: Shop, days: int) -> None:
