@@ -1,0 +1,1 @@
+"""A long mixed load with faults: `python -m benchmarks.soak --help`."""
