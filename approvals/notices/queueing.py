@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from approvals.gateways import SANDBOX
@@ -28,12 +28,12 @@ def note_stuck_payout(refund: RefundRequest, **kwargs: Any) -> None:
 
 
 def overdue_reviews(shop: Shop | OuterRef) -> QuerySet[RefundRequest]:
-    waiting = RefundRequest.objects.queue().filter(shop=shop, held_at=None)
+    waiting = RefundRequest.objects.queue().filter(Q(shop=shop), held_at=None)
     return waiting.filter(created_at__lt=timezone.now() - REMIND_AFTER)
 
 
 def overdue_payouts(shop: Shop | OuterRef) -> QuerySet[Payout]:
-    return Payout.objects.to_pay().filter(shop=shop, created_at__lt=timezone.now() - REMIND_AFTER)
+    return Payout.objects.to_pay().filter(Q(shop=shop), created_at__lt=timezone.now() - REMIND_AFTER)
 
 
 def shops_to_remind() -> QuerySet[Shop]:
