@@ -107,7 +107,8 @@ def _front_matter(fence: str, text: str) -> dict[str, Any]:
 
     fields = None
     if len(text) <= MAX_FRONT_MATTER_CHARACTERS:
-        with suppress(yaml.YAMLError, tomllib.TOMLDecodeError, RecursionError):
+        # TOML's errors are ValueErrors, and YAML lets built-in ones through for an escape past Unicode.
+        with suppress(yaml.YAMLError, ValueError, OverflowError, RecursionError):
             lines = re.sub(r"(?m)(?<![ \t])[ \t]+$", "", text)
             fields = yaml.load(lines, yaml.BaseLoader) if fence == "---" else tomllib.loads(lines)
     if not isinstance(fields, dict):

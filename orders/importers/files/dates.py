@@ -12,6 +12,7 @@ from orders.importers.files.problems import BadValue
 from orders.shops.text import fold
 
 DAY_FIRST, MONTH_FIRST = "dmy", "mdy"
+MAX_CHARACTERS = 100
 YEARS = range(1970, 2101)
 LANGUAGES = ("en", "en_GB", "de", "fr", "es", "it", "nl", "pt", "sv", "da", "nb")
 SPREADSHEET_EPOCH = date(1899, 12, 30)
@@ -37,7 +38,7 @@ def read_date(text: str, zone: tzinfo, told: str, settle: Callable[[str], str]) 
 
 def order_shown(text: str) -> str | None:
     """The order of day and month that this date proves, if it proves one."""
-    figures, words = _parts(_TIME.sub(" ", fold(text[:100])))
+    figures, words = _parts(_TIME.sub(" ", fold(text[:MAX_CHARACTERS])))
     if len(figures) == 3 and len(figures[0]) <= 2 and not words & _months().keys():
         first, second = int(figures[0]), int(figures[1])
         if min(first, second) <= 12 < max(first, second) <= 31:
@@ -56,7 +57,9 @@ def _read_iso(text: str, zone: tzinfo) -> date | None:
 
 
 def _read_spelt(text: str, zone: tzinfo, told: str, settle: Callable[[str], str]) -> date | None:
-    plain = fold(text[:100]).lstrip("'")
+    if len(text) > MAX_CHARACTERS:
+        return None
+    plain = fold(text).lstrip("'")
     if bare := re.fullmatch(r"(\d{5,})(?:[.,]\d+)?", plain):
         return _read_count(bare[1], zone)
     plain = re.sub(r"(?<=\d)t(?=\d\d?:)", " ", plain)

@@ -13,6 +13,7 @@ from django.utils.translation import gettext as _
 from orders.importers.files.problems import BadValue
 from orders.importers.files.tables import StoredNumber
 
+MAX_CHARACTERS = 100
 # Signs that name one currency, and signs that several share. All are in lower case.
 OWN_SIGNS = {
     "£": "GBP", "€": "EUR", "₹": "INR", "₩": "KRW", "₪": "ILS", "₫": "VND", "₺": "TRY", "₽": "RUB",
@@ -59,7 +60,9 @@ def mark_fits(mark: str, currency: str) -> bool:
 
 def take_apart(text: str) -> Written | None:
     """Splits "(£1,234.50)", "1 234,50- €" and the like."""
-    plain = unicodedata.normalize("NFKC", text[:100]).lower().replace("−", "-").replace("–", "-")
+    if len(text) > MAX_CHARACTERS:
+        return None
+    plain = unicodedata.normalize("NFKC", text).lower().replace("−", "-").replace("–", "-")
     match = _SHAPE.fullmatch(plain.strip().lstrip("'").removesuffix(",-").removesuffix(".-"))
     if not match or not any(map(str.isdigit, match[2])):
         return None
