@@ -4,9 +4,11 @@ import hashlib
 import time
 
 from django.core.cache import cache
-from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy as _
 
 from orders.shops.errors import ServiceDown
+
+BRIEFLY_UNAVAILABLE = _("The service is briefly unavailable. Try again in a moment.")
 
 
 def within_rate(key: str, *, limit: int, seconds: int) -> bool:
@@ -16,7 +18,7 @@ def within_rate(key: str, *, limit: int, seconds: int) -> bool:
     try:
         return _count(key, seconds) <= limit
     except RedisError as error:
-        raise ServiceDown(_("The service is briefly unavailable. Try again in a moment.")) from error
+        raise ServiceDown(str(BRIEFLY_UNAVAILABLE)) from error
 
 
 def _count(key: str, seconds: int) -> int:
