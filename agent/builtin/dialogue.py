@@ -13,7 +13,7 @@ from agent.builtin.history import list_orders
 from agent.builtin.intents import Intent
 from agent.builtin.memory import Question, recall
 from agent.builtin.message import Message
-from agent.builtin.policies import answer_about_policy, policy_answer
+from agent.builtin.policies import answer_about_policy, policy_answer, returns_policy
 from agent.builtin.refunds import discuss_refund, refund_outcome, request_refund
 from agent.builtin.routing import (
     REFUND_QUESTIONS,
@@ -22,9 +22,10 @@ from agent.builtin.routing import (
     intent_of,
     names_an_order,
     split_off_question,
+    takes_back_a_request,
 )
 from agent.builtin.smalltalk import anything_else, chat, last_resort, menu
-from agent.builtin.tracking import track_order, track_refund
+from agent.builtin.tracking import explain_withdrawal, track_order, track_refund
 from agent.builtin.wording import paragraphs, plain
 from agent.llm.base import Reply, Turn
 
@@ -94,6 +95,8 @@ def answer_to(exchange: Exchange) -> Answer:
     exchange.continues = True
     if message.is_yes:
         return after_yes(exchange)
+    if takes_back_a_request(exchange):
+        return explain_withdrawal(exchange)
     if message.is_no or (memory.asked in REFUND_QUESTIONS and message.tidied.strip(".!") == "cancel"):
         return after_no(exchange)
     if memory.asked == Question.CONFIRM_PERSON and gives_details(exchange):
@@ -122,10 +125,15 @@ def begin(exchange: Exchange) -> Answer:
     intent, topic = intent_of(exchange)
     if intent in NEED_SIGN_IN and not exchange.is_signed_in:
         text = _("Please sign in with the email address that you ordered with, and I can help with that.")
-        return Answer(text, [buttons.PERSON])
+        return Answer(text, [buttons.PERSON]).after(returns_policy(exchange) if topic == "send_back" else "")
+    if not exchange.is_signed_in and not memory.is_waiting and message.is_short and message.has(r"\w+@\w+"):
+        return Answer(_("To sign in, press **Sign in** at the top, and I'll email you a code."))
+    if intent != Intent.LIST_ORDERS:
+        memory.conditions = {}
     if intent != Intent.OTHER:
         # What led up to a request for a person, or to "what has gone wrong?", is part of it.
-        said = memory.said if topic == "person" or memory.topic == "problem" else []
+        is_sequel = topic == "person" or (memory.draft is not None and message.wants_exchange)
+        said = memory.said if is_sequel or memory.topic == "problem" else []
         memory.goal, memory.topic, memory.said, memory.more = intent, topic, said, None
     if intent == message.guess.intent and message.guess.confidence < UNSURE and not names_an_order(exchange):
         return last_resort(exchange)

@@ -24,13 +24,19 @@ WHOLE_ORDER = r"\b(?:whole|entire) order|\beverything\b"
 CLAUSE_END = (
     r"[.,;!?] | but | and (?=(?:one|two|three|\d+|it|they|both)\b)| and (?=the \w+ (?:is|was|were|has))"
 )
+SHORT_DELIVERY = (
+    rf"\b(?:only (?:got|received|sent(?: me)?)|(?:got|received|sent(?: me)?) only) (?P<got>{COUNT})\b"
+    rf"|\bonly (?P<came>{COUNT})\b[\w ]{{0,30}} (?:came|arrived|turned up|in the (?:box|parcel))\b"
+    r"(?! (?:broken|damaged|cracked|chipped|smashed|faulty))"
+)
 COMPLAINT = "|".join([*REASONS.values(), "refund", "return", r"\bback\b"])
 
 
 def read_reason(exchange: Exchange, draft: Draft) -> None:
     message, topic = exchange.message, exchange.memory.topic
     implied = topic if topic in REASONS and not exchange.continues else None
-    is_explained = (exchange.answers(Question.REASON) and not message.is_yes) or message.has(OWN_REASONS)
+    is_no_reason = message.is_yes or message.is_question or message.has(rf"^(?:just|only) the|^(?:{COUNT})$")
+    is_explained = (exchange.answers(Question.REASON) and not is_no_reason) or message.has(OWN_REASONS)
     draft.reason = message.reason or draft.reason or implied or ("other" if is_explained else None)
 
 
@@ -71,7 +77,7 @@ def read_recount(message: Message, draft: Draft, order: Order) -> bool:
         rf"|sorry))?\W*",
         message.tidied,
     )
-    if not match or len(draft.items) != 1 or message.tidied.isdigit():
+    if not match or len(draft.items) != 1:
         return False
     [place] = draft.items
     if not 0 < count_of(match[1]) <= (order.items[place].quantity or 1) > 1:
@@ -96,7 +102,7 @@ def read_items(exchange: Exchange, draft: Draft, order: Order, *, is_new_order: 
     message = exchange.message
     if not is_new_order and exchange.answers(Question.QUANTITY) and read_quantity(message, draft, order):
         return
-    if exchange.answers(Question.CONFIRM_REFUND) and read_recount(message, draft, order):
+    if exchange.answers(Question.CONFIRM_REFUND, Question.REASON) and read_recount(message, draft, order):
         return
     kept = named(" . ".join(re.findall(KEPT, message.rest)), [line.name for line in order.items])
     if kept and (draft.whole or re.search(WHOLE_ORDER, message.rest)):  # "Everything except the lamp"
@@ -183,6 +189,9 @@ def places_meant(
 
 def count_meant(text: str, line: Line) -> int | None:
     bought = line.quantity or 1
+    if came := re.search(SHORT_DELIVERY, text):  # The refund is for the others.
+        missing = bought - count_of(came["got"] or came["came"])
+        return missing if missing > 0 else None
     if bought == 1 or re.search(r"\b(?:all|both)\b", text):
         return bought
     is_plural = any(word != singular(word) and named(word, [line.name]) for word in words_of(text))

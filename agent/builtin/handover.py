@@ -48,7 +48,8 @@ def fetch_person(exchange: Exchange) -> Answer:
     guess = exchange.message.guess
     if guess.topic == "person" and guess.confidence > 0.85:
         return hand_off(exchange)
-    opening = "" if guess.topic == "person" else _("I'm sorry about that. It needs a person to look into it.")
+    is_no_complaint = guess.topic == "person" or exchange.message.has("invoice|receipt")
+    opening = "" if is_no_complaint else _("I'm sorry about that. It needs a person to look into it.")
     return offer_person(exchange, opening)
 
 
@@ -64,7 +65,9 @@ def change_order(exchange: Exchange) -> Answer:
     if not exchange.is_signed_in or (is_about_account and not message.has("order")):
         return offer_person(exchange, _("I can't change that myself, but the shop's team can."), "", question)
 
-    is_exchange = message.has("exchange|swap|replace|replacement")
+    is_exchange = message.wants_exchange
+    if is_exchange:
+        memory.draft = None
     order = choose_order(
         exchange, _("Which order is it?"), lambda order: (order.status == OrderStatus.PENDING) != is_exchange
     )

@@ -21,8 +21,11 @@ PAGE = 10
 ABOUT_A_PRODUCT = re.compile(
     r"\b(?:orders?|purchases?|ones?) (?:that )?(?:for|with|of|had|has|have|contain\w*|includ\w+)\b(?P<a>.+)"
     r"|\b(?:buy|bought|order|ordered|purchased?) (?P<b>(?:an?|the|that|those|this|any|my|some) .+)"
-    r"|\b(?:spen[dt] on|(?:did|have) i (?:ever )?(?:buy|bought|order|ordered)) (?P<c>.+)"
+    r"|\b(?:spen[dt] on|pay for|(?:did|have) i (?:ever )?(?:buy|bought|order|ordered)) (?P<c>.+)"
     r"|\b(?:my|the) (?P<d>.+) (?:orders?|purchases?)\b"
+)
+FOLLOWS_A_LIST = (
+    r"^(?:and|what about|how about|only|just)|(?:was|is|does|do|of) (?:that|those|them|they|these)"
 )
 LIST_WORDS = re.compile(
     r"\b(?:open|outstanding|undelivered|active|current|processing|unshipped|completed|expensive|biggest"
@@ -67,32 +70,42 @@ def list_orders(exchange: Exchange) -> Answer:
 
 def conditions_of(exchange: Exchange) -> tuple[list[Json], list[str]]:
     """Filters, and the same in words, so that the customer sees how they were understood."""
-    message = exchange.message
-    filters = period_filters(message.period)
-    words = [during(message.period)] if message.period else []
+    memory, message = exchange.memory, exchange.message
+    # "Only the ones over 200" narrows the last list, and "and this month?" changes its dates.
+    conditions = memory.conditions if exchange.picked or message.has(FOLLOWS_A_LIST) else {}
+    if message.period:
+        conditions["dates"] = period_filters(message.period), during(message.period)
     if message.status == "refunded":
-        filters.append(where("amount_refunded", ">", 0))
-        words.append(_("with a refund"))
+        conditions["status"] = [where("amount_refunded", ">", 0)], _("with a refund")
     elif message.status:
         statuses = (
             [OrderStatus.PENDING.value, OrderStatus.SHIPPED.value]
             if message.status == "open"
             else [message.status]
         )
-        filters.append(where("status", "in", statuses))
         labels = " / ".join(status_label(status) for status in statuses)
-        words.append(_("marked “%(status)s”") % {"status": labels})
-    bounds = {
+        conditions["status"] = (
+            [where("status", "in", statuses)],
+            _("marked “%(status)s”") % {"status": labels},
+        )
+    wording = {
         ">": _("over %(amount)s"),
         ">=": _("of at least %(amount)s"),
         "<": _("under %(amount)s"),
         "<=": _("of at most %(amount)s"),
     }
-    for operator, amount in message.figures.bounds[:2]:
-        filters.append(where("total", operator, str(amount)))
-        shown = format_currency(amount, exchange.shop.currency, locale=active_locale())
-        words.append(bounds[operator] % {"amount": shown})
-    return filters, words
+    if bounds := message.figures.bounds[:2]:
+        currency, locale = exchange.shop.currency, active_locale()
+        conditions["total"] = (
+            [where("total", operator, str(amount)) for operator, amount in bounds],
+            ", ".join(
+                wording[operator] % {"amount": format_currency(amount, currency, locale=locale)}
+                for operator, amount in bounds
+            ),
+        )
+    memory.conditions = conditions
+    filters = [one for own, _words in conditions.values() for one in own]
+    return filters, [words for _filters, words in conditions.values()]
 
 
 def products_meant(exchange: Exchange) -> dict[str, str] | str | Answer:

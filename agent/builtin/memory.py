@@ -50,6 +50,7 @@ class Memory(BaseModel):
     products: list[tuple[str, str]] = []  # the last list of products: ids and names
     draft: Draft | None = None
     more: dict[str, Any] | None = None  # the query for the rest of a list
+    conditions: dict[str, tuple[list[dict[str, Any]], str]] = {}  # of the last list: filters and words
     summary: str = ""  # for staff, if the customer agrees to a person
     overdue: str = ""  # an order that they said has not arrived
     is_lost: bool = False  # the last message was not understood

@@ -47,6 +47,7 @@ REASONS = {
     "not_received": (
         r"(?:never|n't|not)(?: \w+){0,2} (?:arriv|receiv|came\b|come\b|deliver|(?:show|turn)(?:ed|n)? up"
         r"|got\b|get\b|here\b)|missing|\blost\b|stolen|nothing (?:came|arrived)|only (?:got|received)"
+        r"|(?:got|received) only|only (?:\w+ ){1,5}(?:came|arrived)\W*$"
     ),
 }
 STATUSES = {
@@ -146,7 +147,8 @@ class Message:
     @property
     def wants_latest(self) -> bool:
         words = (
-            r"latest|newest|most recent|(?:last|recent) (?:order|purchase|time|one)|just (?:placed|ordered)"
+            r"latest|newest|newer|most recent|(?:last|recent) (?:order|purchase|time|one)"
+            r"|just (?:placed|ordered)"
         )
         return self.has(words) and not self.has("orders|purchases")
 
@@ -179,6 +181,17 @@ class Message:
             r"everything|whole|entire|full(?:y)?|all of (?:it|them)|the lot|the rest|what's left|^(?:all"
             r"|both)"
         )
+
+    @property
+    def wants_exchange(self) -> bool:
+        asks = self.has(r"exchanged?|swap(?:ped)?|replaced?|replacement|send (?:me )?(?:a new|another)")
+        return asks and not self.has(
+            r"(?:not?|don't (?:want|need)) (?:an? |it )?(?:exchange|swap|replace)\w*"
+        )
+
+    @property
+    def is_question(self) -> bool:
+        return "?" in self.text or self.has("^(?:how|when|what|where|who|do i|will|should i|can i)")
 
     @property
     def refers_back(self) -> bool:

@@ -56,6 +56,9 @@ def policy_answer(exchange: Exchange, message: Message) -> Answer | None:
         topic, is_sure = exchange.memory.topic, True
         question = f"{topic}: {question}"
     passages = exchange.desk.search_help(message.text if message.button else question)
+    if topic in TOPIC_WORDS and not passages and message.guess.confidence > 0.5:
+        passages = usual_answers(exchange, topic)
+        return quoted(passages, is_sure=bool(message.button)) if passages else None
     if topic not in TOPIC_WORDS or not is_sure:
         return quoted(passages, is_sure=is_sure) if passages else None
     if on_topic := best_first(passages, topic, question):

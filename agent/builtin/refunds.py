@@ -12,6 +12,7 @@ from agent.builtin.drafting import read_amount, read_items, read_reason
 from agent.builtin.exchange import Answer, Exchange
 from agent.builtin.handover import offer_person
 from agent.builtin.memory import Draft, Question
+from agent.builtin.mentions import description_in, named
 from agent.builtin.policies import returns_policy
 from agent.builtin.tracking import refunds_of
 from agent.builtin.wording import bold, bulleted, counted, money, paragraphs, plain
@@ -49,10 +50,28 @@ def discuss_refund(exchange: Exchange) -> Answer:
     was_silent = draft == before and not (exchange.message.is_yes or exchange.message.figures.amounts)
     answer = next_step(exchange, draft, order)
     if was_silent and answer.asks and exchange.answers(answer.asks):
-        return answer.after(
-            _("You can name another item, amount or order, or ask for an exchange or a person.")
-        )
+        return answer.after(aside(exchange))
     return answer.after(opening(exchange, draft))
+
+
+def aside(exchange: Exchange) -> str:
+    """The reply to a message that changed nothing in the draft."""
+    message = exchange.message
+    if message.has("how much"):
+        return ""
+    if message.is_question and message.has(r"(?:send|post|ship)\w*(?: \w+){0,2} back|return\w*|label"):
+        return returns_policy(exchange) or _("The shop's team will tell you if they need it back.")
+    return _("You can name another item, amount or order, or ask for an exchange or a person.")
+
+
+def names_another_orders_item(exchange: Exchange, number: str) -> bool:
+    """As in "no, the Sony ones"."""
+    text = exchange.message.rest
+    if not (exchange.message.has("^no|wait|actually|meant?|sorry|instead") and description_in(text)):
+        return False
+    orders = exchange.desk.recent_orders()
+    holding = {order.number for order in orders if named(text, [line.name for line in order.items])}
+    return bool(holding) and number not in holding and not exchange.message.reason
 
 
 def order_meant(exchange: Exchange, draft: Draft, numbers: list[str]) -> Order | Answer:
@@ -69,7 +88,7 @@ def order_meant(exchange: Exchange, draft: Draft, numbers: list[str]) -> Order |
         or (message.describes_an_order and not exchange.answers(Question.ITEM))
         or message.has("(?:last|latest|first|second|third) order")
     )
-    if draft.order and not moves_on:
+    if draft.order and not (moves_on or names_another_orders_item(exchange, draft.order)):
         return look_up(exchange, draft.order, quiet=True)
     return choose_order(exchange, _("Which order is the refund for?"), is_worth_offering)
 
@@ -234,6 +253,7 @@ def request_refund(exchange: Exchange, draft: Draft, amount: Decimal) -> Answer:
     if not done.ok:
         refusal = _("I couldn't request that refund.")
         return offer_person(exchange, f"{refusal} {plain(done.output.get('error', ''))}")
+    exchange.memory.topic = "requested"
     return refund_outcome(done, amount, draft.currency)
 
 

@@ -28,11 +28,25 @@ DEMANDS_REFUND = (
     r"(?!status|polic|not|update|still|is\b|has|was|pending|process|time|when|request|date|received|didn"
     r"|done)\w*"
 )
+ABOUT_THIS_REFUND = r"my options|how much (?:will|would|do|can) i get|(?:send|post|ship) (?:it|them) back"
+TAKES_BACK = r"(?:cancel|withdraw|undo|take back) (?:the|my|that|this) (?:refund|request)"
+DOES_NOT_SUIT = r"(?:my|the) [\w ]+ (?:too (?:small|big|large|tight|loose|long|short)|(?:doesn't|don't) fit)"
 
 
 def asks_something(message: Message) -> bool:
     """As opposed to merely pointing at an order or an item."""
     return message.has(REQUEST_WORDS) or message.reason is not None
+
+
+def takes_back_a_request(exchange: Exchange) -> bool:
+    """Second thoughts about a refund that has been requested already. "All right" would be untrue."""
+    memory, message = exchange.memory, exchange.message
+    if memory.draft or not exchange.is_signed_in or message.declines:
+        return False
+    was_just_made = memory.goal == Intent.REFUND and memory.topic == "requested"
+    return message.has(TAKES_BACK) or (
+        was_just_made and message.has("changed my mind|cancel (?:it|that)|withdraw|undo|never ?mind")
+    )
 
 
 def carries_on(exchange: Exchange) -> bool:
@@ -51,7 +65,7 @@ def carries_on(exchange: Exchange) -> bool:
         return not changes_subject(exchange)
     if memory.goal == Intent.POLICY_QUESTION and is_bare_question(message):
         return True
-    if memory.draft and returns_to_draft(message):
+    if memory.draft and returns_to_draft(message) and not message.wants_exchange:
         memory.resume_draft()
         return True
     # "No, the other order" keeps whatever we were doing with this one.
@@ -99,11 +113,13 @@ def changes_subject(exchange: Exchange) -> bool:
     """Short answers such as "the lamp" classify as anything, so it takes a clear request to leave."""
     memory, message = exchange.memory, exchange.message
     guess, figures = message.guess, message.figures
+    if memory.goal == Intent.REFUND and message.wants_exchange:
+        return True
     if guess.intent == memory.goal:
         return False
     if guess.intent == Intent.HUMAN and guess.topic == "person" and guess.confidence > SURE:
         return True
-    if memory.goal == Intent.REFUND and adds_to_refund(message):
+    if memory.goal == Intent.REFUND and (adds_to_refund(message) or message.has(ABOUT_THIS_REFUND)):
         return False
     if memory.asked == Question.REASON:
         return "?" in message.text or message.has(r"^(?:where|how|what|show|cancel)\S*")
@@ -134,10 +150,12 @@ def intent_of(exchange: Exchange) -> tuple[Intent, str]:
         return guess.intent, guess.topic
     if guess.intent != Intent.REFUND and demands_refund(message):
         return Intent.REFUND, "money_back"
+    if settled := settled_by_wording(exchange):
+        return settled
 
     is_vague = guess.intent in (Intent.OTHER, Intent.PRODUCT_QUESTION) or guess.confidence < 0.5
     is_complaint = message.reason in ("damaged", "wrong_item") and message.has(
-        "my|arrived|came|got|order|the|it|it's"
+        "my|arrived|came|got|order|the|it|it's|has|is|are|was|were"
     )
     if is_complaint and "?" not in message.text and (is_vague or guess.intent == Intent.ORDER_STATUS):
         return Intent.REFUND, message.reason or ""
@@ -170,6 +188,34 @@ def intent_of(exchange: Exchange) -> tuple[Intent, str]:
     ) or names_an_order(exchange):
         return Intent.ORDER_STATUS, "tracking"
     return guess.intent, guess.topic
+
+
+def settled_by_wording(exchange: Exchange) -> tuple[Intent, str] | None:
+    """Sentences whose frame says what they want, while the product in them misleads the classifier."""
+    memory, message = exchange.memory, exchange.message
+    guess, goods = message.guess, description_in(message.rest)
+    if message.wants_exchange and not message.has("refund|money back|policy"):
+        is_theirs = memory.draft or (guess.intent == Intent.REFUND and exchange.is_signed_in)
+        if is_theirs:
+            return Intent.CANCEL_ORDER, "amend"
+    if message.has(
+        r"do you (?:guys )?(?:sell|stock|carry) (?!it\b|to\b|in\b|on\b|wholesale|gift (?:card|vou))\w+"
+    ):
+        return Intent.PRODUCT_QUESTION, "find"
+    if not exchange.is_signed_in:
+        return None
+    if message.has(DOES_NOT_SUIT) and not message.is_question and guess.intent not in ABOUT_AN_ORDER:
+        return Intent.REFUND, "send_back"
+    if goods and not message.figures.orders and message.has("(?:how much|what) did i pay for"):
+        return Intent.LIST_ORDERS, "spending"
+    if memory.goal != Intent.LIST_ORDERS or not memory.orders:
+        return None
+    if message.has(r"in total|altogether|add (?:\w+ )?up|come to") and message.refers_back:
+        return Intent.LIST_ORDERS, "spending"
+    is_about_one = memory.order and message.has("^(?:is|was|has|did) (?:it|that)") and message.status
+    if is_about_one or (goods and message.is_short and message.has(r"^the .+ (?:one|order)\W*$")):
+        return Intent.ORDER_STATUS, "tracking"
+    return None
 
 
 def demands_refund(message: Message) -> bool:

@@ -35,10 +35,10 @@ def anything_else(exchange: Exchange, opening: str = "") -> Answer:
 
 def chat(exchange: Exchange) -> Answer:
     topic = exchange.message.guess.topic
-    if topic == "thanks":
+    if topic == "thanks" and not exchange.message.has("bye|goodbye"):
         is_thanks = exchange.message.has(r"thank\w*|cheers|appreciate\w*")
         return anything_else(exchange, _("You're welcome.") if is_thanks else "")
-    if topic == "goodbye":
+    if topic in ("goodbye", "thanks"):
         return Answer(_("Goodbye. Write here any time that you need something."))
     if topic == "greeting" and exchange.memory.is_waiting:
         return Answer(_("The shop's team has been asked, and will reply here. I can help in the meantime."))

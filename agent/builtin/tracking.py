@@ -8,7 +8,10 @@ from agent.builtin import buttons
 from agent.builtin.choosing import ask_which, candidates, look_up, no_orders, numbers_in, pointed_at
 from agent.builtin.desk import Order, Refund
 from agent.builtin.exchange import Answer, Exchange
+from agent.builtin.handover import offer_person
+from agent.builtin.intents import Intent
 from agent.builtin.memory import Question
+from agent.builtin.policies import quoted
 from agent.builtin.wording import bold, bulleted, counted, day, money, paragraphs, plain
 from orders.models import OrderStatus
 
@@ -16,6 +19,7 @@ from orders.models import OrderStatus
 IN_TRANSIT_FOR = timedelta(days=30)
 SEARCHED_FOR_REFUNDS = 8
 LISTED_ITEMS = 10
+HOW_LONG = "How long does a refund take?"
 ASKS_WHEN = "when|how long|arrival time|date|by|today|tomorrow"
 
 
@@ -105,7 +109,10 @@ def next_steps(exchange: Exchange, order: Order) -> Answer:
         text = _("I'm sorry it hasn't reached you. Shall I ask the shop's team to look into it?")
         return Answer(text, [buttons.YES, *actions], Question.CONFIRM_PERSON)
     note = ""
-    if order.status != OrderStatus.DELIVERED and exchange.message.has(ASKS_WHEN):
+    if order.amount_paid is not None and exchange.message.has("payment|paid|pay|charged"):
+        paid = {"amount": bold(money(order.amount_paid, order.currency))}
+        note = _("The shop has received %(amount)s for it.") % paid
+    elif order.status != OrderStatus.DELIVERED and exchange.message.has(ASKS_WHEN):
         with_carrier = _("I don't have a delivery date, but the carrier can give you one for that number.")
         note = with_carrier if order.tracking_number else _("I don't have a delivery date for it.")
     return Answer(note, [*actions, buttons.ORDERS])
@@ -164,10 +171,31 @@ def track_refund(exchange: Exchange) -> Answer:
     searched = desk.get_orders(list(numbers)[:SEARCHED_FOR_REFUNDS], quiet=True)
     if with_refunds := [order for order in searched if refunds_of(order)]:
         return refund_report(exchange, with_refunds)
+    if exchange.message.has("how long|how many days") and (passages := desk.search_help(HOW_LONG)):
+        return quoted(passages).after(_("I can't see a refund on your latest orders."))
     if len(searched) < len(recent):
         text = _("I can't see a refund on your latest orders. If it is for an older one, tell me its number.")
         return Answer(text, [buttons.REFUND_ANY, buttons.PERSON], Question.ORDER)
     return Answer(_("I can't see a refund on any of your orders."), [buttons.REFUND_ANY, buttons.PERSON])
+
+
+def explain_withdrawal(exchange: Exchange) -> Answer:
+    """No tool withdraws a request. Its card has a button for that."""
+    memory, desk = exchange.memory, exchange.desk
+    numbers = numbers_in(exchange) or [memory.order] * bool(memory.order)
+    numbers = numbers or [order.number for order in desk.recent_orders()[:SEARCHED_FOR_REFUNDS]]
+    orders = [order for order in desk.try_orders(numbers, quiet=len(numbers) > 1) if order and order.refunds]
+    if not orders:
+        return Answer(_("I can't see a refund on your latest orders."), [buttons.PERSON])
+    states = paragraphs(*map(refunds_of, orders))
+    if any(refund.status == "pending_approval" for order in orders for refund in order.refunds):
+        text = _("To take the request back, press **Withdraw** on its card.")
+        return Answer(text, [buttons.TRACK.text(order.number) for order in orders if len(numbers) > 1]).after(
+            states
+        )
+    memory.goal = Intent.HUMAN
+    summary = _("Wants a refund undone.")
+    return offer_person(exchange, paragraphs(states, _("I can't undo that myself.")), summary)
 
 
 def refund_report(exchange: Exchange, orders: list[Order]) -> Answer:

@@ -42,6 +42,21 @@ from tests.live import Chat
         ("my lamp is dented | what are my options", "ask for an exchange or a person"),
         ("my lamp is dented | hmm actually no", "haven't requested"),
         ("are you a human?", "not a person"),
+        ("my lamp is dented | no I want a replacement", "exchange order **1001**"),
+        ("my lamp is dented | no wait, the aria ones", "Order: **1002**"),
+        ("my lamp is dented | how much will I get", "Amount: **$89.00**"),
+        ("my lamp is dented | do I have to send it back?", "if they need it back"),
+        ("only got 2 mugs instead of 3", "Amount: **$14.00**"),
+        ("only one of the mugs arrived broken", "Amount: **$14.00**"),
+        ("refund for a mug | 2", "Amount: **$28.00**"),
+        ("knife has a crack", "Amount: **$48.00**"),
+        ("do you sell knives", "Chef's Knife"),
+        ("how much did I pay for the lamp", "**$89.00**"),
+        ("orders over 200 | how much was that in total", "**$240.00**"),
+        ("orders over 200 | only the delivered ones", "no orders over $200.00, marked"),
+        ("orders with the lamp | is it delivered?", "**1001** has been delivered"),
+        ("show my orders | the lamp one", "**1001** has been delivered"),
+        ("did my payment go through", "received **$240.00**"),
     ],
 )
 def test_free_text(talk, script, expected):
@@ -62,6 +77,18 @@ def test_order_numbers_in_any_style(talk, ada, number, typed):
     make_order(ada, number, tracking_number="FOUND")
 
     assert "FOUND" in talk.say(f"where is {typed}")
+
+
+@pytest.mark.parametrize(
+    ("script", "expected"),
+    [
+        ("my lamp is broken | yes | I changed my mind", "press **Withdraw**"),
+        ("one mug is broken | yes | actually cancel that refund", "can't undo"),
+    ],
+)
+def test_second_thoughts_after_a_request_are_never_waved_through(talk, script, expected):
+    assert expected in talk.through(script)
+    assert len(talk.requests) == 1
 
 
 def test_another_customers_order_reads_like_one_that_does_not_exist(talk, bob):
