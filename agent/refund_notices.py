@@ -13,7 +13,9 @@ from approvals.models import RefundRequest
 
 
 def announce_refund(refund: RefundRequest, **kwargs: Any) -> None:
-    calls = ToolCall.objects.filter(refund__in=with_predecessors(refund)).exclude(conversation=None)
+    # A successor follows its order, which may have passed to another customer.
+    own = [one for one in with_predecessors(refund) if one.customer_id == refund.customer_id]
+    calls = ToolCall.objects.filter(refund__in=own).exclude(conversation=None)
     for conversation_id, call in {str(call.conversation_id): call for call in calls.order_by("id")}.items():
         with transaction.atomic():
             # `of`, or PostgreSQL would lock the shop as well.
