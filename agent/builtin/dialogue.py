@@ -14,14 +14,12 @@ from agent.builtin.intents import Intent
 from agent.builtin.memory import Question, recall
 from agent.builtin.message import Message
 from agent.builtin.policies import answer_about_policy, policy_answer, returns_policy
+from agent.builtin.purpose import intent_of, names_an_order, split_off_question
 from agent.builtin.refunds import discuss_refund, refund_outcome, request_refund
 from agent.builtin.routing import (
     REFUND_QUESTIONS,
     asks_something,
     carries_on,
-    intent_of,
-    names_an_order,
-    split_off_question,
     takes_back_a_request,
 )
 from agent.builtin.smalltalk import anything_else, chat, last_resort, menu

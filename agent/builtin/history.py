@@ -1,6 +1,7 @@
 """Lists of orders, and what they add up to."""
 
 import re
+from datetime import date, timedelta
 from decimal import Decimal
 
 from babel.numbers import format_currency
@@ -13,6 +14,7 @@ from agent.builtin.choosing import no_orders, period_filters
 from agent.builtin.desk import Json, where
 from agent.builtin.exchange import Answer, Exchange
 from agent.builtin.mentions import description_in, named
+from agent.builtin.periods import Period
 from agent.builtin.wording import bold, during, money, order_list, paragraphs, plain, some_of, status_label
 from orders.models import OrderStatus
 from orders.shops.money import active_locale
@@ -27,6 +29,9 @@ ABOUT_A_PRODUCT = re.compile(
 FOLLOWS_A_LIST = (
     r"^(?:and|what about|how about|only|just)|(?:was|is|does|do|of) (?:that|those|them|they|these)"
 )
+BESIDE_A_PURCHASE = re.compile(
+    r"\b(after|since|before) (?:the (?:one|order) (?:with|for)|i (?:bought|ordered))\b"
+)
 LIST_WORDS = re.compile(
     r"\b(?:open|outstanding|undelivered|active|current|processing|unshipped|completed|expensive|biggest"
     r"|largest|cheapest|smallest|newest|earliest|entire|complete|overall|altogether|far|shop|store|account"
@@ -38,6 +43,8 @@ def list_orders(exchange: Exchange) -> Answer:
     memory, message = exchange.memory, exchange.message
     if exchange.continues and message.wants_more:
         return page_of(exchange, memory.more, "") if memory.more else Answer(_("That is all of them."))
+    if comparison := periods_compared(exchange):
+        return comparison
     filters, conditions = conditions_of(exchange)
     products = products_meant(exchange)
     if isinstance(products, Answer):
@@ -45,6 +52,9 @@ def list_orders(exchange: Exchange) -> Answer:
     if isinstance(products, str):
         missing = _("I couldn't find “%(words)s” in any of your orders.") % {"words": plain(products[:80])}
         return page_of(exchange, {"filters": filters, "limit": PAGE}, ", ".join(conditions)).after(missing)
+    beside = BESIDE_A_PURCHASE.search(message.rest) if products else None
+    if beside and (period := period_beside(exchange, list(products), is_before=beside[1] == "before")):
+        filters, conditions, products = [*filters, *period_filters(period)], [during(period), *conditions], {}
     if products:
         filters.append(where("product_id", "in", list(products)))
         conditions.insert(0, _("with %(products)s") % {"products": some_of(list(products.values()))})
@@ -66,6 +76,29 @@ def list_orders(exchange: Exchange) -> Answer:
     if message.wants_latest and not message.how_many_orders:
         return page_of(exchange, query | {"limit": 1}, scope, _("Your latest order"))
     return page_of(exchange, query, scope)
+
+
+def periods_compared(exchange: Exchange) -> Answer | None:
+    """Answers "did I spend more in May or in June?" with the total of each."""
+    message = exchange.message
+    if not message.has("spen[dt]|spending|how many"):
+        return None
+    parts = re.split(r"\b(?:or|than|versus|vs|compared (?:to|with))\b", message.tidied)
+    periods = [period for part in parts if (period := message.part(part).period)]
+    if len(periods) != 2:
+        return None
+    answers = [totals(exchange, period_filters(one), during(one), of_lines=False) for one in periods]
+    return Answer(paragraphs(*(answer.text for answer in answers)), [buttons.ORDERS])
+
+
+def period_beside(exchange: Exchange, product_ids: list[str], *, is_before: bool) -> Period | None:
+    """The days before or after the latest order with one of these products."""
+    query: Json = {"select_columns": ["order_date"], "filters": [where("product_id", "in", product_ids)]}
+    [found] = exchange.desk.outputs(("query_orders", query | {"order_by": ["-order_date"]}), quiet=True)
+    if not found["rows"]:
+        return None
+    placed, a_day = date.fromisoformat(found["rows"][0]["order_date"]), timedelta(days=1)
+    return Period(None, placed - a_day) if is_before else Period(placed + a_day, None)
 
 
 def conditions_of(exchange: Exchange) -> tuple[list[Json], list[str]]:
@@ -113,7 +146,8 @@ def products_meant(exchange: Exchange) -> dict[str, str] | str | Answer:
     memory, message = exchange.memory, exchange.message
     if exchange.picked:
         return {code: name for code, name in memory.products if code in exchange.picked}
-    match = ABOUT_A_PRODUCT.search(message.rest)
+    beside = BESIDE_A_PURCHASE.search(message.rest)
+    match = ABOUT_A_PRODUCT.search(f"orders with{message.rest[beside.end() :]}" if beside else message.rest)
     description = description_in(LIST_WORDS.sub("", match[match.lastgroup or 0])) if match else ""
     if not description:
         is_about_it = message.has("(?:buy|bought|order|ordered|with|for) (?:it|that|this|them|one)")

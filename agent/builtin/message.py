@@ -154,7 +154,7 @@ class Message:
 
     @property
     def wants_oldest(self) -> bool:
-        return self.has("oldest|earliest|older one|my (?:very )?first (?:order|purchase)") and not self.has(
+        return self.has("oldest|earliest|older ones?|my (?:very )?first (?:order|purchase)") and not self.has(
             "orders"
         )
 

@@ -81,6 +81,10 @@ def order_meant(exchange: Exchange, draft: Draft, numbers: list[str]) -> Order |
         if len(orders) > 1:
             return ask_which(exchange, orders, _("Let's take one order at a time. Which one first?"))
         return look_up(exchange, orders[0].number if orders else numbers[0])
+    if exchange.answers(Question.ORDER) and message.has("^(?:both|all of them)"):
+        listed = [order for order in exchange.desk.recent_orders() if order.number in exchange.memory.orders]
+        if len(listed) > 1:
+            return ask_which(exchange, listed, _("Let's take one order at a time. Which one first?"))
     could_mean_item = draft.items and len(exchange.memory.orders) < 2 and not message.has("order")
     moves_on = (
         numbers

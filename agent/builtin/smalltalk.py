@@ -34,7 +34,8 @@ def anything_else(exchange: Exchange, opening: str = "") -> Answer:
 
 
 def chat(exchange: Exchange) -> Answer:
-    topic = exchange.message.guess.topic
+    guess = exchange.message.guess
+    topic = guess.topic if guess.confidence > 0.6 else ""
     if topic == "thanks" and not exchange.message.has("bye|goodbye"):
         is_thanks = exchange.message.has(r"thank\w*|cheers|appreciate\w*")
         return anything_else(exchange, _("You're welcome.") if is_thanks else "")
@@ -47,7 +48,7 @@ def chat(exchange: Exchange) -> Answer:
         "abilities": _("Of course."),
         "identity": _("I'm the shop's automated assistant, not a person."),
     }
-    if topic in openings and exchange.message.guess.confidence > 0.6:
+    if topic in openings:
         return Answer(f"{openings[topic]} {abilities(exchange)} {_('What do you need?')}", menu(exchange))
     return last_resort(exchange)
 

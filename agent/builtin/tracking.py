@@ -27,6 +27,8 @@ def track_order(exchange: Exchange) -> Answer:
     memory, message = exchange.memory, exchange.message
     if len(numbers := numbers_in(exchange)) > 1:
         return track_several(exchange, numbers)
+    if exchange.answers(Question.ORDER) and message.wants_everything and memory.orders:
+        return track_several(exchange, memory.orders)
 
     def is_expected(order: Order) -> bool:
         is_recent = exchange.shop.today() - order.placed <= IN_TRANSIT_FOR

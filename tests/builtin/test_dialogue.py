@@ -56,6 +56,15 @@ from tests.live import Chat
         ("orders over 200 | only the delivered ones", "no orders over $200.00, marked"),
         ("orders with the lamp | is it delivered?", "**1001** has been delivered"),
         ("show my orders | the lamp one", "**1001** has been delivered"),
+        ("what have I ordered since I bought the lamp", "1. **1002**"),
+        ("show my orders before the one with the headphones", "1. **1001**"),
+        ("did I spend more in 2001 or in the last 30 days", "**$419.00**"),
+        ("my lamp is dented | where is 1002", "TRK2"),
+        ("my lamp is dented | where is 1002 | ok and the refund?", "Amount: **$89.00**"),
+        ("I have a problem with my order | both", "**1001** has been delivered"),
+        ("I want a refund | both", "one order at a time"),
+        ("I want a refund | the older one", "refund on order **1001**"),
+        ("order 1002 has not arrived | no I want my money", "Reason: not received"),
         ("did my payment go through", "received **$240.00**"),
     ],
 )
@@ -84,9 +93,10 @@ def test_order_numbers_in_any_style(talk, ada, number, typed):
     [
         ("my lamp is broken | yes | I changed my mind", "press **Withdraw**"),
         ("one mug is broken | yes | actually cancel that refund", "can't undo"),
+        ("one mug is broken | yes | and the knife too", "$48.00 back on order **1001**"),
     ],
 )
-def test_second_thoughts_after_a_request_are_never_waved_through(talk, script, expected):
+def test_second_thoughts_after_a_request_are_understood(talk, script, expected):
     assert expected in talk.through(script)
     assert len(talk.requests) == 1
 

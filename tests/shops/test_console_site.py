@@ -112,3 +112,10 @@ def test_the_menu_counts_this_shops_waiting_work(owner, ada, other_shop, monkeyp
     assert badges() == {"Refund queue": "2"}
     monkeypatch.setattr("orders.shops.console.MAX_BADGE", 1)
     assert badges() == {"Refund queue": "1+"}
+
+
+def test_an_empty_list_says_why(owner):
+    client = console_client(owner)
+
+    assert "There are none yet." in client.get("/admin/orders/order/").text
+    assert "Nothing matches." in client.get("/admin/orders/order/?q=lamp").text
