@@ -30,7 +30,7 @@ logger = logging.getLogger(__name__)
 
 # It starts again with each call to the store, which may take half of it.
 LEASE_SECONDS = min(settings.LEASE_SECONDS * 2, 60)
-# A worker then takes other work, so that a long first sync never holds up a payout.
+# A worker then takes other work, so that a first sync of hours does not hold up payouts.
 SLICE_SECONDS = 20
 # A change can reach the store's index, or commit, some time after the time that it carries.
 OVERLAP = timedelta(minutes=10)

@@ -7,6 +7,9 @@ from orders.shops.background import periodic, wake
 from orders.stores.schedule import due_syncs
 from orders.stores.sync import advance_sync
 
+# When the workers are behind, syncs must not fill the broker ahead of payouts.
+SWEEP_SIZE = 20
+
 
 @shared_task
 def sync_store(connection_id: str) -> None:
@@ -15,5 +18,6 @@ def sync_store(connection_id: str) -> None:
 
 @periodic(settings.SWEEP_SECONDS)
 def sweep_stores() -> None:
-    for connection_id in due_syncs().order_by("due_at").values_list("pk", flat=True):
+    longest_unread = due_syncs().order_by("leased_until")
+    for connection_id in longest_unread.values_list("pk", flat=True)[:SWEEP_SIZE]:
         wake(sync_store, str(connection_id))
