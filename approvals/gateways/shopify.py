@@ -1,5 +1,6 @@
 """Refunds through Shopify, to the order's own payments."""
 
+import json
 from collections import Counter
 from datetime import timedelta
 from functools import cached_property
@@ -60,12 +61,14 @@ class ShopifyGateway(StoreGateway):
                 "notify": False,  # Countersign tells the customer.
                 "transactions": _transactions(order, payment),
             }
-        return Prepared({"input": refund, "key": payment.refund_id}, paid, refunded)
+        # As text: PostgreSQL would reorder an object's keys, and a resend must be the very same request.
+        return Prepared({"input": json.dumps(refund)}, paid, refunded)
 
     def send(self, payment: Payment) -> Outcome:
         try:
             with understanding():
-                made = self.api.send(documents.REFUND, **payment.variables)["refundCreate"]
+                refund = json.loads(payment.variables["input"])
+                made = self.api.send(documents.REFUND, input=refund, key=payment.refund_id)["refundCreate"]
                 if made["refund"]:
                     return _outcome(made["refund"], payment)
                 said = self.line.quote(made["userErrors"][0]["message"])

@@ -6,6 +6,8 @@ from django.utils.translation import gettext as _
 
 from approvals.gateways.base import Books, NeedsReview, Outcome, Payment, Prepared, Result
 from approvals.gateways.store import StoreGateway, check_same_order, is_ours, note_for, reading
+from orders.importers.merging import first_amounts
+from orders.importers.statuses import meaning_of
 from orders.shops.money import to_text
 from orders.stores.base import Json
 from orders.stores.http import StoreError
@@ -32,8 +34,10 @@ class WooCommerceGateway(StoreGateway):
             # Until a plug-in numbers an order, its id is its number.
             check_same_order(payment, [str(order["number"]), payment.store_id], order["currency"])
             record = order_record(order, self.connection.shop.zone)
+            # The status can say "refunded" with no refund listed.
+            _total, paid, refunded = first_amounts(record, meaning_of(record.status or ""), [])
             if any(is_ours(refund["reason"], payment) for refund in order["refunds"]):
-                apart = max((record.refunded_minor or 0) - payment.amount_minor, 0)
+                apart = max(refunded - payment.amount_minor, 0)
                 return Prepared(
                     existing=self.look_up(payment) or Outcome(Result.UNKNOWN), refunded_minor=apart
                 )
@@ -48,7 +52,7 @@ class WooCommerceGateway(StoreGateway):
             "api_refund": True,
             "api_restock": False,
         }
-        return Prepared(refund, record.paid_minor, record.refunded_minor)
+        return Prepared(refund, paid, refunded)
 
     def send(self, payment: Payment) -> Outcome:
         try:

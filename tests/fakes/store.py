@@ -68,6 +68,7 @@ class StoreProduct:
     category: str = "Kitchen"
     description: str = ""
     on_sale: bool = True
+    password: str = ""
     updated: datetime = field(default_factory=lambda: now() - timedelta(days=1))
 
 

@@ -189,6 +189,7 @@ class FakeWooCommerce(FakeStore):
             "sku": product.variants[0][0] if is_plain else "",
             "type": "simple" if is_plain else "variable",
             "catalog_visibility": "visible",
+            "post_password": product.password,
             "description": f"<p>{html.escape(product.description)}</p>\n",
             "short_description": "",
             "categories": [{"id": 1, "name": html.escape(product.category)}],

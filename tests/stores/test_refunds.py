@@ -230,6 +230,16 @@ def test_woocommerce_is_never_sent_a_refund_twice(shop, woocommerce, answer):
     assert (fresh(refund).status, needs_a_person()) == ("paid", False)
 
 
+@pytest.mark.parametrize(
+    "raw", [{"status": "refunded"}, {"status": "on-hold"}, {"transaction_id": "another"}]
+)
+def test_a_woocommerce_order_whose_payment_has_changed_is_not_refunded(shop, woocommerce, raw):
+    placed, order = synced(shop, woocommerce)
+    woocommerce.change(placed, raw=raw)
+
+    assert (ask(order, "20").status, woocommerce.sends) == ("pending_approval", [])
+
+
 def test_a_woocommerce_record_that_its_gateway_has_not_paid_is_not_counted(shop, woocommerce):
     _, order = synced(shop, woocommerce)
     woocommerce.new_refund_status = "pending"

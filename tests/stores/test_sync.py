@@ -331,6 +331,14 @@ def test_woocommerce_lines_are_worth_what_the_customer_paid(shop, woocommerce):
     assert lines(order) == [("MUG", 3, 1000, 500 + 600)]
 
 
+def test_a_woocommerce_product_behind_a_password_stays_out_of_search(shop, woocommerce):
+    woocommerce.stock("Trade price list", [("TRADE", "")], password="sesame")
+    woocommerce.stock("Mug", [("MUG", "")])
+    sync(shop)
+
+    assert Product.objects.get().code == "MUG"
+
+
 def test_shopify_deliveries_and_disputes(shop, shopify):
     parcels = [
         {"status": "SUCCESS", "displayStatus": "DELIVERED", "trackingInfo": [{"number": "1Z2"}]},

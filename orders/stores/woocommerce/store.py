@@ -9,7 +9,7 @@ from django.utils.crypto import salted_hmac
 
 from orders.stores.base import REFUND_MARK, Json, Page, Store
 from orders.stores.values import utc_text
-from orders.stores.woocommerce.api import DECIMALS, PAGE_SIZE, WooCommerceApi
+from orders.stores.woocommerce.api import DECIMALS, WooCommerceApi
 from orders.stores.woocommerce.records import ORDER_FIELDS, TRACKING, order_record, product_records
 
 TOPICS = ("order.created", "order.updated", "order.deleted", "order.restored")
@@ -79,10 +79,8 @@ class WooCommerceStore(Store):
         number, last_id = (cursor["page"], cursor["last_id"]) if cursor else (1, 0)
         rows, pages = self.api.page(path, number, **filters, **shape)
         if number > 1:
-            before, _count = self.api.page(
-                path, (number - 1) * PAGE_SIZE, per_page=1, _fields="id", **filters
-            )
-            if number > pages or (before and before[0]["id"] > last_id):
+            before, _count = self.api.page(path, number - 1, _fields="id", **filters)
+            if number > pages or any(row["id"] > last_id for row in before):
                 return [], {"page": max(min(number - 1, pages), 1), "last_id": last_id}
         unread = [row for row in rows if row["id"] > last_id]
         following = {"page": number + 1, "last_id": max((row["id"] for row in unread), default=last_id)}
