@@ -14,11 +14,7 @@ from orders.shops.errors import Invalid
 from tests.fakes.llm import Says, Wire, calls
 from tests.installation import ROOT
 
-BEYOND_THE_BUILT_IN_ASSISTANT = {
-    "help: a question in another language",
-    "two_queries: orders since an earlier purchase",
-    "two_queries: two months compared",
-}
+BEYOND_THE_BUILT_IN_ASSISTANT = {"help: a question in another language"}
 
 
 @pytest.fixture
