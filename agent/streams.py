@@ -23,6 +23,7 @@ from orders.shops.errors import RateLimited, Refusal
 RECHECK_SECONDS = 3
 HEARTBEAT_SECONDS = 20
 MAX_WAIT_SECONDS = 600
+CLOSING_SECONDS = 10
 MAX_STREAM_SECONDS = 1800
 MAX_STREAMS_PER_ACTOR = 2_000
 MAX_STREAMS = 20_000
@@ -44,6 +45,8 @@ async def send_message(actor: Actor, conversation_id: Any, content: str) -> Asyn
                 yield done
                 return
             event = await listener.next(RECHECK_SECONDS)
+            if event is events.CLOSING:  # Say that the message is kept, before the server drops the call.
+                deadline = min(deadline, time.monotonic() + CLOSING_SECONDS)
             recheck = event is None or event["type"] == "stopped"
             if event is None:
                 yield HEARTBEAT

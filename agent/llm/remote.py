@@ -85,6 +85,7 @@ class RemoteLlm(ABC):
                             raise LlmFailure("The reply was too long.")
                         on_text(text)
             reply = reading.reply()
+            orjson.dumps([[[[reply.extras]]]])  # orjson reads deeper nesting than it can store or send back.
         except (AttributeError, LookupError, TypeError, ValueError) as error:
             raise LlmFailure(f"The stream did not follow the protocol: {error!r}") from error
         if len(reply.calls) > MAX_CALLS:

@@ -163,6 +163,7 @@ PASSING_FAULTS = {
     "flat error": ("responses", Wire([{"type": "error", "message": "No."}])),
     "never completed": ("responses", Wire([item_done(call_item("a", "get_order", FIRST))])),
 }
+DEEP = json.loads("[" * 300 + "]" * 300)
 FINAL_FAULTS = {
     "no credit": ("chat", error(429, type="insufficient_quota", code=None)),
     "402": ("chat", error(402)),
@@ -172,6 +173,10 @@ FINAL_FAULTS = {
     "length": ("chat", Wire([get_order(FIRST, id="a"), finish("length")])),
     "content_filter": ("chat", Wire([get_order(FIRST, id="a"), finish("content_filter")])),
     "nonsense": ("chat", Wire([{"choices": "many"}])),
+    "extras too deep to store": (
+        "chat",
+        Wire([get_order(FIRST, id="a", extra_content=DEEP), finish("stop")]),
+    ),
     "a flood of calls": ("chat", Says(calls=(("get_order", FIRST),) * 40)),
     "incomplete": ("responses", Wire([{"type": "response.incomplete", "response": {}}])),
 }

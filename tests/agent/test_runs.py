@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from agent import handoff, runs
 from agent.conversations import post_message, start_conversation
+from agent.events import CLOSING, tell_all_listeners
 from agent.llm.base import Reply
 from agent.models import Conversation, Message, Run, ToolCall
 from approvals.models import RefundRequest
@@ -61,6 +62,21 @@ def test_a_closed_tab_does_not_stop_the_run(chat, llm):
 
     with chat.streaming("Hello") as stream:
         next_event(stream, "delta")
+    release.set()
+
+    wait_until(lambda: chat.messages()[-1]["content"] == "One moment, please.")
+
+
+def test_a_caller_who_is_waiting_at_shutdown_hears_that_the_message_is_kept(chat, llm, monkeypatch):
+    monkeypatch.setattr("agent.streams.CLOSING_SECONDS", 0)
+    release = threading.Event()
+    llm.will(held_reply(release))
+
+    with ThreadPoolExecutor() as caller:
+        waiting = caller.submit(chat.post, "Hello")
+        wait_until(lambda: llm.requests)
+        tell_all_listeners(CLOSING)
+        assert (waiting.result().status_code, "is kept" in waiting.result().text) == (504, True)
     release.set()
 
     wait_until(lambda: chat.messages()[-1]["content"] == "One moment, please.")
