@@ -12,6 +12,7 @@ from django.urls import get_resolver
 from agent import events
 from agent.builtin import intents
 from agent.knowledge import embeddings, index
+from config.occupancy import occupying
 from orders.shops.errors import Refusal
 
 
@@ -58,5 +59,5 @@ def run_server(listener: socket.socket) -> None:
         timeout_keep_alive=75,
         timeout_graceful_shutdown=15,
     )
-    with suppress(KeyboardInterrupt):
+    with occupying(), suppress(KeyboardInterrupt):
         Server(config).run([listener])

@@ -9,6 +9,7 @@ from django.db import IntegrityError, connection
 from agent.knowledge.models import ProductVector
 from approvals.models import RefundRequest
 from config.console.backups import writing
+from config.occupancy import occupying
 from orders.models import Order
 from orders.shops.models import AuditEntry, Shop
 from tests.console.refunds import ask_refund
@@ -103,6 +104,8 @@ def test_a_restore_replaces_only_when_told_and_keeps_what_it_replaced(backup, ad
     make_order(ada, "2")
     with pytest.raises(CommandError, match="--replace"):
         call_command("restore", backup)
+    with occupying(), occupying(), pytest.raises(CommandError, match="A server is running"):
+        call_command("restore", backup, "--replace")
 
     call_command("restore", backup, "--replace")
 

@@ -7,6 +7,7 @@ from django.db import DatabaseError
 
 from config.console.backups.restoring import read_manifest, restore_backup
 from config.console.backups.writing import backup_name, has_shops, write_backup
+from config.occupancy import occupying
 from orders.shops.commands import Command as BaseCommand
 from orders.shops.errors import Conflict
 
@@ -31,6 +32,7 @@ class Command(BaseCommand):
                 "name a new COUNTERSIGN_HOME or DATABASE_URL."
             ) from error
 
+    @occupying(alone=True)
     def handle(self, *args: Any, **options: Any) -> None:
         manifest = read_manifest(options["file"])
         if has_shops():
