@@ -129,7 +129,7 @@ def _read_html(data: bytes) -> Document:
     from markdownify import MarkdownConverter
 
     try:
-        page = BeautifulSoup(data, "html.parser")
+        page = BeautifulSoup(data, "lxml")
         title = page.title.get_text(" ", strip=True) if page.title else ""
         for element in page.select(f"title, {NOT_CONTENT}"):
             element.extract()
