@@ -26,7 +26,7 @@ lint: install
 
 # Tests with real processes choose their own database, so `make test` has run them on both already.
 test-postgres: install
-	$(BIN)/python -m tests.services $(BIN)/pytest -n auto -m "not opt_in and not processes"
+	$(BIN)/python -m tests.services $(BIN)/pytest -n auto --dist worksteal -m "not opt_in and not processes"
 
 pins:
 	uv pip compile pyproject.toml --all-extras --universal --fork-strategy fewest --python-version 3.11 \

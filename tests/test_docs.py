@@ -101,3 +101,19 @@ def test_the_api_examples(live, ada, reviewer):
     assert done.returncode == 0, done.stdout + done.stderr
     assert all(part in done.stdout for part in ("TRK-1", "event: done", '"inputSchema"'))
     assert RefundRequest.objects.get().status == "approved"
+
+
+def test_every_link_between_pages_leads_somewhere():
+    broken = []
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
+        prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.DOTALL)
+        for path, heading in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+            target = page.parent / (path or page.name)
+            if not target.exists() or (heading and heading not in anchors(target)):
+                broken.append(f"{page.name}: {path}#{heading}")
+    assert broken == []
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)", page.read_text().lower(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings}
