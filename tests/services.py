@@ -98,6 +98,13 @@ class RedisServer:
     __enter__, __exit__ = start, kill
 
 
+@contextmanager
+def many_machine_services():
+    """Yield a Redis server, and the settings that point an installation at it and at a new database."""
+    with RedisServer() as redis_server, running_postgres() as postgres:
+        yield redis_server, {"DATABASE_URL": new_database(postgres), "REDIS_URL": redis_server.url}
+
+
 if __name__ == "__main__":
     with running_postgres() as server:
         code = subprocess.call(sys.argv[1:], env={**os.environ, "TEST_DATABASE_URL": f"{server}/postgres"})

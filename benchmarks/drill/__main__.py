@@ -9,7 +9,7 @@ from pkgutil import resolve_name
 from benchmarks.drill.deployment import Deployment
 from benchmarks.drill.drill import Drill
 from tests.installation import Installation
-from tests.services import RedisServer, new_database, running_postgres
+from tests.services import many_machine_services
 
 # Each is a `tests.fakes.gateway.FakeGateway`.
 GATEWAYS = {
@@ -41,11 +41,7 @@ def main():
     with ExitStack() as stack:
         redis, services = None, {}
         if options.machines == "many":
-            redis = stack.enter_context(RedisServer())
-            services = {
-                "DATABASE_URL": new_database(stack.enter_context(running_postgres())),
-                "REDIS_URL": redis.url,
-            }
+            redis, services = stack.enter_context(many_machine_services())
         gateway = stack.enter_context(resolve_name(GATEWAYS[options.gateway])())
         installation = stack.enter_context(Installation(home, **services))
         installation.run("migrate")

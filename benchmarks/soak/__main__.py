@@ -10,7 +10,7 @@ from benchmarks.soak.model import UnreliableModel
 from benchmarks.soak.soak import SETTINGS, Soak
 from tests.fakes.webhook import FakeReceiver
 from tests.installation import Installation
-from tests.services import RedisServer, new_database, running_postgres
+from tests.services import many_machine_services
 
 
 def main():
@@ -35,9 +35,7 @@ def main():
     with ExitStack() as stack:
         redis, services = None, {}
         if options.machines == "many":
-            redis = stack.enter_context(RedisServer())
-            database = new_database(stack.enter_context(running_postgres()))
-            services = {"DATABASE_URL": database, "REDIS_URL": redis.url}
+            redis, services = stack.enter_context(many_machine_services())
         model = stack.enter_context(UnreliableModel(options.seed))
         gateway = stack.enter_context(FakeReceiver())
         installation = stack.enter_context(Installation(home, OPENAI_BASE_URL=model.url, **services))
