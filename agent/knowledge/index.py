@@ -4,7 +4,7 @@ The copy only proposes ids. Callers read those rows through `visible_to`, so a s
 """
 
 import threading
-from collections import OrderedDict
+from collections import OrderedDict, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from agent.knowledge.corpora import CORPORA, Corpus, text_to_embed
 from agent.knowledge.embeddings import EmbeddingsUnavailable, Vectors, embed, model_id
 from agent.knowledge.models import SearchState
-from agent.knowledge.word_index import WordIndex
+from agent.knowledge.word_index import Rewording, WordIndex
 from orders.shops.actor import Actor
 from orders.shops.models import Shop
 
@@ -27,6 +27,8 @@ SHOPS_LOADED_AT_START = 20
 # A search embeds this much itself, so that an edit counts at once. More is left to the worker.
 MAX_ROWS_EMBEDDED_IN_SEARCH = 32
 IDS_PER_QUERY = 500
+SHORTLIST = 300  # rows that are compared with other wordings of the query
+GAIN_SHARE = 0.7  # Another name is less sure than the query's own.
 
 
 @dataclass(frozen=True)
@@ -49,19 +51,39 @@ def find_candidates(
         index.catch_up(actor)
         count = len(index.ids)
         ids, alive, has_vector = index.ids, index.alive[:count].copy(), index.has_vector[:count].copy()
-        wordings, matrix = [query, *filter(None, [index.words.reworded(query)])], index.matrix[:count]
-        words = np.max([index.words.coverage(wording, alive) for wording in wordings], axis=0)
+        matrix, rewordings = index.matrix[:count], index.words.rewordings(query, alive)
+        words = index.words.coverage(query, rewordings, alive)
         favoured_rows = np.array([index.row_of[pk] for pk in favoured if pk in index.row_of], np.intp)
 
-    meaning = np.max([matrix @ vector for vector in embed(wordings)], axis=0) if has_vector.any() else words
-    rough = np.where(has_vector, meaning, words) + words / 4
-    rough[~alive] = -np.inf
-    rows = {*_best(rough, limit), *favoured_rows[_best(rough[favoured_rows], limit)]}
+    def best_rows(meaning: NDArray[np.float32], limit: int) -> NDArray[np.intp]:
+        rough = np.where(has_vector, meaning, words) + words / 4
+        rough[~alive] = -np.inf
+        return np.union1d(_best(rough, limit), favoured_rows[_best(rough[favoured_rows], limit)])
+
+    meaning = words
+    if has_vector.any():
+        [vector] = embed([query])
+        meaning = matrix @ vector
+        shortlist = best_rows(meaning, SHORTLIST)
+        meaning[shortlist] += GAIN_SHARE * _gains(vector, rewordings, matrix, shortlist)
     return [
         Candidate(ids[row], float(words[row]), float(meaning[row]) if has_vector[row] else None)
-        for row in rows
+        for row in best_rows(meaning, limit)
         if alive[row]
     ]
+
+
+def _gains(
+    query: Vectors, rewordings: list[Rewording], matrix: Vectors, rows: NDArray[np.intp]
+) -> NDArray[np.float32]:
+    """How much nearer each row would be, had the query used that row's own names for things."""
+    vectors = matrix[rows]
+    by_phrase = defaultdict[str, NDArray[np.float32]](lambda: np.zeros(len(rows), np.float32))
+    for rewording in rewordings:
+        if (uses_name := rewording.rows[rows] > 0).any():
+            gain = vectors @ (embed([rewording.text])[0] - query) * uses_name
+            np.maximum(by_phrase[rewording.phrase], gain, out=by_phrase[rewording.phrase])
+    return sum(by_phrase.values(), np.zeros(len(rows), np.float32))
 
 
 def _best(scores: NDArray[Any], limit: int) -> NDArray[np.intp]:

@@ -1,5 +1,6 @@
 """Orders candidate products by what neither words nor embeddings see alone."""
 
+import math
 import re
 from collections import Counter
 from dataclasses import dataclass
@@ -13,14 +14,14 @@ from orders.models import Product
 
 # Scores are on the scale of a cosine. `python -m benchmarks.search` shows what a change here does.
 FLOOR = 0.4
-LISTED_SHARE = 0.55  # of the best score
-WORDS_WEIGHT = 0.3
+LISTED_SHARE, RUNNER_UP_SHARE = 0.55, 0.7  # of the best score
+WORDS_WEIGHT = 0.4
 KIND_BONUS = 0.1
 WORDS_ALONE_FLOOR = 0.35  # of the query's words
-# Shares of its score that a product loses. A bare name says less surely what kind of thing it is.
-OTHER_KIND_LOSS, BARE_OTHER_KIND_LOSS = 0.5, 0.1
+# Shares of its score that a product loses.
+OTHER_KIND_LOSS = 0.5
 OPPOSITE_LOSS = 0.35
-REPEAT_LOSS = 0.08
+REPEAT_LOSS = 0.2
 # The cosines between which two words go from merely related to naming the same kind of thing.
 RELATED, ALIKE = 0.5, 0.7
 KINDS_EMBEDDED = 10  # Each new word costs a run of the model, so the other candidates go by spelling.
@@ -39,7 +40,7 @@ def rank(query: str, candidates: list[tuple[Product, Candidate]], language: str)
     head = "".join(head_words(query))
     heads = {head, *(name for _phrase, others in phrases_of([head], language) for name in others)}
     head_terms, query_words = set(stems(list(heads), language)), set(words_of(query))
-    fitting = []
+    scored = []
     nearest_first = sorted(candidates, key=lambda pair: (-(pair[1].meaning or 0), pair[0].pk))
     for place, (product, candidate) in enumerate(nearest_first):
         kinds = _kinds(product)
@@ -51,15 +52,21 @@ def rank(query: str, candidates: list[tuple[Product, Candidate]], language: str)
                 kind = _likeness(head, kinds)
             # Cubed: holding every word is strong evidence, and holding a few adds little to the cosine.
             score = candidate.meaning + WORDS_WEIGHT * candidate.words**3
-            fits = score + KIND_BONUS * kind * bool(product.description) >= FLOOR
-        if fits:
-            fitting.append((product, score * (1 - OPPOSITE_LOSS * _is_opposite(product, query_words)), kind))
+            fits = score + KIND_BONUS * kind * bool(product.category or product.description) >= FLOOR
+        scored.append((product, score * (1 - OPPOSITE_LOSS * _is_opposite(product, query_words)), kind, fits))
 
+    # When the best only just clears the floor, one that only just misses it is as likely to be meant.
+    best_score = max((score for _product, score, _kind, fits in scored if fits), default=math.inf)
+    fitting = [
+        (product, score, kind)
+        for product, score, kind, fits in scored
+        if fits or score >= RUNNER_UP_SHARE * best_score
+    ]
     # An accessory shares most of its words with the thing itself, so it yields when the shop has that thing.
+    # A bare name does not say surely enough what kind of thing it is.
     best_kind = max((kind for _product, _score, kind in fitting), default=0)
-    best_score = max((score for _product, score, _kind in fitting), default=0)
     matches = [
-        Match(product, score * (1 - _other_kind_loss(product) * (best_kind - kind)))
+        Match(product, score * (1 - OTHER_KIND_LOSS * bool(product.description) * (best_kind - kind)))
         for product, score, kind in fitting
         if score >= LISTED_SHARE * best_score or (kind == best_kind > 0 and product.description)
     ]
@@ -82,10 +89,6 @@ def varied(matches: list[Match]) -> list[Match]:
 def _kinds(product: Product) -> list[str]:
     kinds = head_words(product.name) + head_words(product.category, 3) + head_words(product.description, 2)
     return kinds if product.category or product.description else words_of(product.name)[:8]
-
-
-def _other_kind_loss(product: Product) -> float:
-    return OTHER_KIND_LOSS if product.description else BARE_OTHER_KIND_LOSS
 
 
 def _is_opposite(product: Product, query_words: set[str]) -> bool:

@@ -17,7 +17,7 @@ CANDIDATES = 40
 DESCRIPTION_CHARACTERS = 200
 
 CLOSE_SHARE = 0.8  # of the best score
-SURE_SCORE = 0.5
+SURE_SCORE = 0.55
 
 # What surrounds a description, as in "show me orders for … that I bought".
 FRAMING = FILLERS | {"bought", "buy", "find", "order", "ordered", "orders", "purchased", "sell", "search"}

@@ -1,5 +1,6 @@
 """Other names for the same thing, which a small embedding model often does not know. English only."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -21,10 +22,11 @@ def phrases_of(words: list[str], language: str) -> Iterator[tuple[str, list[str]
 
 @cache
 def _groups() -> dict[tuple[str, ...], list[str]]:
-    lines = Path(__file__).with_suffix(".txt").read_text().splitlines()
-    groups = (line.split(", ") for line in lines if line and not line.startswith("#"))
-    return {
-        tuple(stems(name.split(), "en")): [other for other in group if other != name]
-        for group in groups
-        for name in group
-    }
+    groups = defaultdict[tuple[str, ...], list[str]](list)
+    for line in Path(__file__).with_suffix(".txt").read_text().splitlines():
+        if line and not line.startswith("#"):
+            asked_for, _arrow, meant = line.partition(" > ")
+            for name in asked_for.split(", "):
+                others = groups[tuple(stems(name.split(), "en"))]
+                others += [other for other in (meant or line).split(", ") if other not in (name, *others)]
+    return dict(groups)

@@ -4,6 +4,7 @@ import math
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -16,7 +17,16 @@ from agent.knowledge.words import FILLERS, content_words, indexed_terms, stems, 
 
 MAX_QUERY_WORDS = 40
 MIN_TYPO_LETTERS = 5  # Shorter words are one letter away from too many others.
-TYPO_WEIGHT, SYNONYM_WEIGHT = 0.8, 0.95
+MIN_PART_LETTERS = 4
+TYPO_WEIGHT, COMPOUND_WEIGHT, SYNONYM_WEIGHT = 0.8, 0.9, 0.95
+MAX_REWORDINGS = 10  # Each costs a run of the model.
+
+
+@dataclass(frozen=True)
+class Rewording:
+    phrase: str  # what was replaced
+    text: str
+    rows: NDArray[np.float32]  # above 0 for those that hold the other name
 
 
 class WordIndex:
@@ -26,6 +36,7 @@ class WordIndex:
         self.language = language
         self.postings: dict[str, tuple[array[int], array[float]]] = {}
         self.terms_by_initial: defaultdict[str, list[str]] = defaultdict(list)
+        self.compounds_by_edge: defaultdict[str, list[str]] = defaultdict(list)
 
     def add(self, row: int, weighted_fields: Iterable[tuple[float, str]]) -> None:
         weights: dict[str, float] = {}
@@ -37,59 +48,80 @@ class WordIndex:
             if term not in self.postings:
                 self.postings[term] = array("i"), array("f")
                 self.terms_by_initial[term[:1]].append(term)
+                if len(term) >= 2 * MIN_PART_LETTERS and term.isalpha():
+                    for edge in _edges(term):
+                        self.compounds_by_edge[edge].append(term)
             rows, row_weights = self.postings[term]
             rows.append(row)
             row_weights.append(weight * brevity)
 
-    def coverage(self, query: str, alive: NDArray[np.bool_]) -> NDArray[np.float32]:
+    def rewordings(self, query: str, alive: NDArray[np.bool_]) -> list[Rewording]:
+        """The query with one phrase at a time under another name that the shop uses, the commonest first."""
+        phrases = list(phrases_of(words_of(query)[:MAX_QUERY_WORDS], self.language))
+        names = [phrase for phrase, _others in phrases]
+        found = [
+            Rewording(phrase, " ".join([*names[:place], other, *names[place + 1 :]]), rows)
+            for place, (phrase, others) in enumerate(phrases)
+            for other in others
+            if (rows := self._holding(other, alive)) is not None
+        ]
+        return sorted(found, key=lambda rewording: -np.count_nonzero(rewording.rows))[:MAX_REWORDINGS]
+
+    def coverage(
+        self, query: str, rewordings: list[Rewording], alive: NDArray[np.bool_]
+    ) -> NDArray[np.float32]:
         """For each row, the share of the query's words that it holds, with rare words counting for more."""
         covered = np.zeros(len(alive), np.float32)
         row_count, total = int(np.count_nonzero(alive)), 0.0
-        for spellings in self._spellings(query):
-            held = np.zeros(len(alive), np.float32)
-            for term, closeness in spellings.items():
-                rows, weights = map(np.array, self.postings[term])
-                held[rows] = np.maximum(held[rows], weights * closeness)
-            held *= alive
+        for word, spellings in self._spellings(query).items():
+            held = self._held(spellings, alive)
+            for rewording in rewordings:
+                if word in rewording.phrase.split():
+                    np.maximum(held, SYNONYM_WEIGHT * rewording.rows, out=held)
             rarity = math.log(2 + row_count / max(int(np.count_nonzero(held)), 1))
             covered += rarity * held
             total += rarity
         return covered / np.float32(total or 1)
 
-    def reworded(self, query: str) -> str | None:
-        """The query in the shop's own names for things, if it has other names for any."""
-        words = words_of(query)[:MAX_QUERY_WORDS]
-        phrases = [
-            max(filter(self._uses, others), key=self._uses, default=phrase)
-            for phrase, others in phrases_of(words, self.language)
-        ]
-        return " ".join(phrases) if " ".join(phrases) != " ".join(words) else None
+    def _holding(self, phrase: str, alive: NDArray[np.bool_]) -> NDArray[np.float32] | None:
+        """For each row, the least weight with which it holds the phrase's words. None if no row has all."""
+        forms = [self._forms(term) for term in stems(content_words(phrase), self.language)]
+        if not forms or not all(forms):
+            return None
+        least: NDArray[np.float32] = np.min([self._held(terms, alive) for terms in forms], axis=0)
+        return least if least.any() else None
 
-    def _uses(self, phrase: str) -> int:
-        """How many rows hold all of its words."""
-        terms = stems(content_words(phrase), self.language)
-        if not terms or not all(term in self.postings for term in terms):
-            return 0
-        terms_held = np.bincount(np.concatenate([self.postings[term][0] for term in terms]))
-        return int(np.count_nonzero(terms_held == len(terms)))
+    def _held(self, terms: dict[str, float], alive: NDArray[np.bool_]) -> NDArray[np.float32]:
+        """For each row, the weight of the best of these terms that it holds."""
+        held = np.zeros(len(alive), np.float32)
+        for term, closeness in terms.items():
+            rows, weights = map(np.array, self.postings[term])
+            held[rows] = np.maximum(held[rows], weights * closeness)
+        return held * alive
 
-    def _spellings(self, query: str) -> list[dict[str, float]]:
+    def _spellings(self, query: str) -> dict[str, dict[str, float]]:
         """For each word of the query, the known terms that may stand for it."""
         words = words_of(query)[:MAX_QUERY_WORDS]
         found: dict[str, dict[str, float]] = {}
         for word, term in zip(words, stems(words, self.language), strict=True):
             if word not in FILLERS:
-                found[word] = {term: 1.0} if term in self.postings else self._near(word, term)
-        for phrase, others in phrases_of(words, self.language):
-            for term in stems(others, self.language):
-                if phrase in found and term in self.postings:
-                    found[phrase].setdefault(term, SYNONYM_WEIGHT)
+                found[word] = ({} if term in self.postings else self._near(word, term)) | self._forms(term)
         for pair in pairwise(words):
             [joined] = stems(["".join(pair)], self.language)
             if joined in self.postings and all(word in found and word.isalpha() for word in pair):
                 for word in pair:
                     found[word][joined] = 1.0
-        return list(found.values())
+        return found
+
+    def _forms(self, term: str) -> dict[str, float]:
+        """The term if it is known, and the known terms made with it: "doorsign" for "door" or for "sign"."""
+        compounds = {
+            whole: COMPOUND_WEIGHT
+            for edge in _edges(term)
+            for whole in self.compounds_by_edge.get(edge, [])
+            if len(whole) >= len(term) + MIN_PART_LETTERS and (whole.startswith(term) or whole.endswith(term))
+        }
+        return compounds | ({term: 1.0} if term in self.postings else {})
 
     def _near(self, word: str, term: str) -> dict[str, float]:
         if len(word) < MIN_TYPO_LETTERS or not word.isalpha():
@@ -97,3 +129,7 @@ class WordIndex:
         known = self.terms_by_initial.get(term[:1], [])
         matches = process.extract(term, known, scorer=OSA.distance, score_cutoff=1, limit=3)
         return {match: TYPO_WEIGHT for match, _distance, _position in matches}
+
+
+def _edges(term: str) -> set[str]:
+    return {term[:MIN_PART_LETTERS], term[-MIN_PART_LETTERS:]}

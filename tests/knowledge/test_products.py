@@ -158,3 +158,43 @@ def test_search_stays_within_the_shop(embedding_model, catalogue, visitor, other
 def test_an_unusable_query_is_refused(visitor, query, problem):
     with pytest.raises(Invalid, match=problem):
         search_products(visitor, query)
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("sign", "Painted Doorsign"),
+        ("door", "Painted Doorsign"),
+        ("piggy bank", "Ceramic Money Box"),
+        ("metal heart", "Zinc Heart"),
+        ("brown clock", "Chocolate Clock"),
+    ],
+)
+def test_compounds_and_other_names_count_as_the_word(no_model, shop, visitor, query, expected):
+    for name in ("Glass Heart", "Green Clock", "New Design", "Painted Doorsign", "Ceramic Money Box"):
+        make_product(shop, name)
+    make_product(shop, "Zinc Heart")
+    make_product(shop, "Chocolate Clock")
+
+    assert names(visitor, query)[0] == expected
+
+
+def test_a_broader_word_does_not_stand_for_a_narrower_one(no_model, shop, visitor):
+    make_product(shop, "Brown Belt")
+
+    assert names(visitor, "chocolate") == []
+
+
+def test_each_word_of_a_query_may_have_its_own_other_name(embedding_model, shop, visitor):
+    for name in ("Toadstool Candle", "Mushroom Soup", "Oak Cruet", "Cocktail Shaker", "Toadstool Cruet"):
+        make_product(shop, name)
+
+    assert names(visitor, "mushroom shakers")[0] == "Toadstool Cruet"
+
+
+def test_sizes_of_one_product_do_not_crowd_out_another(embedding_model, shop, visitor):
+    for size in range(5, 13):
+        make_product(shop, f"Sneakers ({size})", category="Sneakers")
+    make_product(shop, "Running Shoes (9)", category="Running Shoes")
+
+    assert "Running Shoes (9)" in names(visitor, "trainers for jogging")[:2]
