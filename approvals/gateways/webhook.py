@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from approvals.gateways.base import TIMEOUT_SECONDS, Books, Gateway, Outcome, Payment, Prepared, Result
 from orders.shops.errors import Invalid
 from orders.shops.money import to_text
+from orders.shops.tls import trusted_certificates
 
 REFUSALS = (400, 422)
 
@@ -52,7 +53,12 @@ class WebhookGateway(Gateway):
         try:
             # Streamed, so that the status is all that is read.
             with httpx2.stream(
-                "POST", self.connection.url, content=body, headers=headers, timeout=TIMEOUT_SECONDS
+                "POST",
+                self.connection.url,
+                content=body,
+                headers=headers,
+                timeout=TIMEOUT_SECONDS,
+                verify=trusted_certificates(),
             ) as response:
                 status = response.status_code
         except httpx2.HTTPError as error:

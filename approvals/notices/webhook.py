@@ -12,6 +12,7 @@ from orders.shops.actor import Actor
 from orders.shops.encryption import seal, unseal
 from orders.shops.errors import Invalid, Refusal
 from orders.shops.models import Shop
+from orders.shops.tls import trusted_certificates
 
 
 class WebhookFailed(Refusal):
@@ -51,7 +52,9 @@ def post_lines(url: str, lines: list[str]) -> None:
     # Slack reads <…> as a mention or a disguised link, and asks for just &, < and > to be escaped.
     body = {"text": escape("\n".join(lines), quote=False), "mrkdwn": False, "unfurl_links": False}
     try:
-        with httpx2.stream("POST", url, json=body, timeout=TIMEOUT_SECONDS) as response:
+        with httpx2.stream(
+            "POST", url, json=body, timeout=TIMEOUT_SECONDS, verify=trusted_certificates()
+        ) as response:
             if not response.is_success:
                 raise WebhookFailed(f"The webhook answered with status {response.status_code}.")
     except (httpx2.HTTPError, httpx2.InvalidURL) as error:
