@@ -17,6 +17,12 @@ hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis_settings.load_profile("seeded")
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since tests with real processes spend much of their time waiting."""
+    return (yield) + 1
+
+
 @pytest.fixture(autouse=True)
 def fresh_process_state():
     cache.clear()

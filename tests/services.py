@@ -1,4 +1,4 @@
-"""PostgreSQL and Redis on loopback, for one test run.
+"""Chromium, and PostgreSQL and Redis on loopback, for one test run.
 
 `python -m tests.services COMMAND...` runs a command with TEST_DATABASE_URL set to a new PostgreSQL server.
 """
@@ -42,6 +42,12 @@ def wait_until(check, seconds=60, what="the condition"):
             error = caught
         time.sleep(0.05)
     raise TimeoutError(f"Waited {seconds} s for {what}.") from error
+
+
+def launch_chromium(playwright):
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+    program = next(filter(None, map(shutil.which, names)), None) or lacking("Chromium is not installed")
+    return playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
 
 
 def postgres_folder():

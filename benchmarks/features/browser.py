@@ -1,6 +1,5 @@
 """The console and the chat, in Chromium."""
 
-import shutil
 from contextlib import contextmanager
 from functools import partial
 from urllib.parse import quote
@@ -8,6 +7,7 @@ from urllib.parse import quote
 from playwright.sync_api import sync_playwright
 
 from benchmarks.features.supplies import new_help_file, new_order_file, new_refund
+from tests.services import launch_chromium
 
 REVENUE = "column=order_month&total=total&fn=sum&limit=50"
 PAGES = {
@@ -142,8 +142,7 @@ def _actions(chromium, shop):
 
 @contextmanager
 def actions(shops):
-    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=program)
+        chromium = launch_chromium(playwright)
         yield [_actions(chromium, shop) for shop in shops]
         chromium.close()

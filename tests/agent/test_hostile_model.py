@@ -13,7 +13,7 @@ from tests.factories import as_customer, make_customer, make_order, make_product
 from tests.fakes.llm import Says
 from tests.live import Chat
 
-CALLS = 10_000 if connection.vendor == "sqlite" else 2_000  # The rest would add over a minute to CI.
+CALLS = 2_000 if connection.vendor == "sqlite" else 10_000  # `make test` stays quick; CI runs both.
 COLUMNS = [column["name"] for column in describe_columns()]
 JUNK = [None, True, -1, 0, 1e308, "", "%", "\x00", "' OR 1=1 --", "../1", [], {}, [[]], "x" * 600, "NaN"]
 

@@ -1,9 +1,7 @@
-import shutil
-
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.services import lacking
+from tests.services import launch_chromium
 
 expect.set_options(timeout=20_000)
 
@@ -11,10 +9,8 @@ expect.set_options(timeout=20_000)
 @pytest.fixture
 def browser():
     """Playwright runs an event loop in this thread, so browser tests use an `installation`, not the ORM."""
-    names = ("chromium", "chromium-browser", "google-chrome")
-    program = next(filter(None, map(shutil.which, names)), None) or lacking("Chromium is not installed")
     with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=program)
+        chromium = launch_chromium(playwright)
         yield chromium
         chromium.close()
 
