@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from typing import Any
 
@@ -28,6 +28,8 @@ FIGURES = (
     "freshness_hours",
     "trial_mode",
 )
+# What a replay reads of a request. Loading the rest would take most of its time.
+REPLAYED_FIELDS = ("facts", "created_at", "amount_minor", "customer_id", "status")
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,17 +75,17 @@ def review_reasons(policy: RefundPolicy, facts: Facts) -> list[ReviewReason]:
 
 def would_be_automatic(policy: RefundPolicy, refunds: Iterable[RefundRequest]) -> Iterator[RefundRequest]:
     """Which of these past requests, given oldest first, an unsaved `policy` would have approved."""
+    zone, window = policy.shop.zone, timedelta(days=policy.customer_window_days)
     by_day: Counter[date] = Counter()
     by_customer: defaultdict[int | None, list[RefundRequest]] = defaultdict(list)
     for refund in refunds:
         if not refund.facts:
             continue
-        day = timezone.localdate(refund.created_at, policy.shop.zone)
-        since = refund.created_at - timedelta(days=policy.customer_window_days)
+        day, since = refund.created_at.astimezone(zone).date(), refund.created_at - window
         recent = sum(
             past.amount_minor for past in by_customer[refund.customer_id] if past.created_at >= since
         )
-        facts = replace(Facts(**refund.facts), customer_total_minor=recent, day_total_minor=by_day[day])
+        facts = Facts(**refund.facts | {"customer_total_minor": recent, "day_total_minor": by_day[day]})
         if not review_reasons(policy, facts):
             by_day[day] += refund.amount_minor
             by_customer[refund.customer_id].append(refund)

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cache
 from itertools import pairwise
 from statistics import median
 from typing import Any, NamedTuple
@@ -80,14 +81,16 @@ def decision_figures(actor: Actor, since: datetime) -> dict[str, Any]:
     requests = _requests(actor, since)
     decided = [request for request in requests if request.outcome in DECISIONS]
     waits = sorted(request.wait for request in decided if request.wait is not None)
+    # Translating a label takes longer than counting a request, so each is made once.
+    reason_label, route_label = cache(lambda reason: str(RefundReason(reason).label)), cache(_route)
     return {
         "requests": len(requests),
         "overall": Tally("", Counter(request.outcome for request in requests)),
         "legend": DECISIONS,
         "breakdowns": [
-            (_("By reason"), _tallies(decided, lambda request: str(RefundReason(request.reason).label))),
+            (_("By reason"), _tallies(decided, lambda request: reason_label(request.reason))),
             (_("By amount"), _by_amount(decided, actor.shop.currency)),
-            (_("By tool"), _tallies(decided, _route)),
+            (_("By tool"), _tallies(decided, lambda request: route_label(request.tool, request.channel))),
         ],
         "median_wait": _duration(timedelta(seconds=median(wait.total_seconds() for wait in waits)))
         if waits
@@ -131,9 +134,9 @@ def _outcome(refund: Any) -> Outcome:
     }.get(refund.status, Outcome.WAITING)
 
 
-def _route(request: Request) -> str:
-    channel = str(Channel(request.channel).label)
-    return f"{request.tool} · {channel}" if request.tool else channel
+def _route(tool: str, channel: str) -> str:
+    label = str(Channel(channel).label)
+    return f"{tool} · {label}" if tool else label
 
 
 def _tallies(requests: list[Request], label_of: Callable[[Request], str]) -> list[Tally]:

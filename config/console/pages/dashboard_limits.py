@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from approvals.models import RefundPolicy, RefundRequest, RefundStatus
-from approvals.policy import FIGURES, policy_of, would_be_automatic
+from approvals.policy import FIGURES, REPLAYED_FIELDS, policy_of, would_be_automatic
 from orders.shops.actor import Actor
 
 MAX_REPLAYED = 5_000
+SUCCESSOR_FIELDS = ("successor__status", "successor__amount_minor", "successor__replaces")
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,8 @@ def try_limits(actor: Actor, since: datetime, chosen_minor: int | None) -> tuple
     # Requests from just before the period have used up some of their customers' limits.
     lead_in = since - timedelta(days=policy.customer_window_days)
     recent = RefundRequest.objects.visible_to(actor).filter(created_at__gte=lead_in, replaces=None)
-    past = list(recent.select_related("successor").order_by("-created_at")[:MAX_REPLAYED])[::-1]
+    recent = recent.select_related("successor").only(*REPLAYED_FIELDS, *SUCCESSOR_FIELDS)
+    past = list(recent.order_by("-created_at")[:MAX_REPLAYED])[::-1]
     replayed = sum(refund.created_at >= since for refund in past)
     figures = {name: getattr(policy, name) for name in FIGURES} | {"trial_mode": False}
     now = policy.limit_minor
