@@ -3,6 +3,7 @@
 import json
 import tempfile
 from contextlib import ExitStack, contextmanager
+from datetime import timedelta
 from functools import cache, partial
 from pathlib import Path
 
@@ -32,7 +33,7 @@ def _actions(shop, store):
     def sync():
         connect()
         for n in range(SYNCED_ORDERS):
-            newest = store.place(new_number(), 2000, email=f"synced{n}@example.com")
+            newest = store.place(new_number(), 2000, age=timedelta(), email=f"synced{n}@example.com")
         run("sync_orders", "--shop", "bench")
         shop.request("staff", f"/api/v1/orders/{newest.number}")
 
