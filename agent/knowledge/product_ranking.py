@@ -24,7 +24,7 @@ OPPOSITE_LOSS = 0.35
 REPEAT_LOSS = 0.2
 # The cosines between which two words go from merely related to naming the same kind of thing.
 RELATED, ALIKE = 0.5, 0.7
-KINDS_EMBEDDED = 10  # Each new word costs a run of the model, so the other candidates go by spelling.
+KINDS_EMBEDDED = 5  # Each new word costs a run of the model, so the other candidates go by spelling.
 
 VARIANT = re.compile(r"\s*\(|\s[-–/]\s")
 
