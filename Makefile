@@ -16,7 +16,7 @@ install: .venv/installed
 	touch $@
 
 test: lint
-	$(BIN)/pytest -n auto --dist worksteal -m "not opt_in"
+	$(BIN)/pytest -n auto --dist loadfile --no-loadscope-reorder -m "not opt_in"
 
 lint: install
 	$(BIN)/ruff check .
@@ -26,7 +26,7 @@ lint: install
 
 # Tests with real processes choose their own database, so `make test` has run them on both already.
 test-postgres: install
-	$(BIN)/python -m tests.services $(BIN)/pytest -n auto --dist worksteal -m "not opt_in and not processes"
+	$(BIN)/python -m tests.services $(BIN)/pytest -n auto --dist loadfile --no-loadscope-reorder -m "not opt_in and not processes"
 
 pins:
 	uv pip compile pyproject.toml --all-extras --universal --fork-strategy fewest --python-version 3.11 \

@@ -23,6 +23,14 @@ def pytest_xdist_auto_num_workers():
     return (yield) + 1
 
 
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """After the shuffle, files with slow tests go first, so that no core is idle while the last one runs."""
+    yield
+    slow_files = {item.path for item in items if item.get_closest_marker("processes")}
+    items.sort(key=lambda item: item.path not in slow_files)
+
+
 @pytest.fixture(autouse=True)
 def fresh_process_state():
     cache.clear()
