@@ -1,5 +1,6 @@
 """Which rows hold which terms."""
 
+import heapq
 import math
 from array import array
 from collections import defaultdict
@@ -48,7 +49,7 @@ class WordIndex:
             if term not in self.postings:
                 self.postings[term] = array("i"), array("f")
                 self.terms_by_initial[term[:1]].append(term)
-                if len(term) >= 2 * MIN_PART_LETTERS and term.isalpha():
+                if _may_be_compound(term):
                     for edge in _edges(term):
                         self.compounds_by_edge[edge].append(term)
             rows, row_weights = self.postings[term]
@@ -59,13 +60,13 @@ class WordIndex:
         """The query with one phrase at a time under another name that the shop uses, the commonest first."""
         phrases = list(phrases_of(words_of(query)[:MAX_QUERY_WORDS], self.language))
         names = [phrase for phrase, _others in phrases]
-        found = [
+        found = (
             Rewording(phrase, " ".join([*names[:place], other, *names[place + 1 :]]), rows)
             for place, (phrase, others) in enumerate(phrases)
             for other in others
             if (rows := self._holding(other, alive)) is not None
-        ]
-        return sorted(found, key=lambda rewording: -np.count_nonzero(rewording.rows))[:MAX_REWORDINGS]
+        )
+        return heapq.nlargest(MAX_REWORDINGS, found, key=lambda rewording: np.count_nonzero(rewording.rows))
 
     def coverage(
         self, query: str, rewordings: list[Rewording], alive: NDArray[np.bool_]
@@ -129,6 +130,11 @@ class WordIndex:
         known = self.terms_by_initial.get(term[:1], [])
         matches = process.extract(term, known, scorer=OSA.distance, score_cutoff=1, limit=3)
         return {match: TYPO_WEIGHT for match, _distance, _position in matches}
+
+
+def _may_be_compound(term: str) -> bool:
+    # The stems of "sleeveless" and "sugarfree" say that the thing is absent.
+    return len(term) >= 2 * MIN_PART_LETTERS and term.isalpha() and not term.endswith(("less", "fre"))
 
 
 def _edges(term: str) -> set[str]:

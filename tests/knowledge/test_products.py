@@ -179,6 +179,14 @@ def test_compounds_and_other_names_count_as_the_word(no_model, shop, visitor, qu
     assert names(visitor, query)[0] == expected
 
 
+@pytest.mark.parametrize("query", ["wired", "sleeves", "sugar"])
+def test_a_word_for_lacking_something_is_no_compound_of_it(no_model, shop, visitor, query):
+    for name in ("Wireless Mouse", "Sleeveless Dress", "Sugarfree Gum"):
+        make_product(shop, name)
+
+    assert names(visitor, query) == []
+
+
 def test_a_broader_word_does_not_stand_for_a_narrower_one(no_model, shop, visitor):
     make_product(shop, "Brown Belt")
 
