@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest -n auto --dist loadfile --no-loadscope-reorder
 # The tests start dozens of processes, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
@@ -16,7 +17,7 @@ install: .venv/installed
 	touch $@
 
 test: lint
-	$(BIN)/pytest -n auto --dist loadfile --no-loadscope-reorder -m "not opt_in"
+	$(PYTEST) -m "not opt_in"
 
 lint: install
 	$(BIN)/ruff check .
@@ -26,7 +27,7 @@ lint: install
 
 # Tests with real processes choose their own database, so `make test` has run them on both already.
 test-postgres: install
-	$(BIN)/python -m tests.services $(BIN)/pytest -n auto --dist loadfile --no-loadscope-reorder -m "not opt_in and not processes"
+	$(BIN)/python -m tests.services $(PYTEST) -m "not opt_in and not processes"
 
 pins:
 	uv pip compile pyproject.toml --all-extras --universal --fork-strategy fewest --python-version 3.11 \

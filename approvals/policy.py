@@ -73,6 +73,12 @@ def review_reasons(policy: RefundPolicy, facts: Facts) -> list[ReviewReason]:
     return [reason for reason, applies in failed.items() if applies]
 
 
+def outside_trial_mode(policy: RefundPolicy, **changes: Any) -> RefundPolicy:
+    """An unsaved copy to replay past requests with. In trial mode, none of them would be automatic."""
+    figures = {name: getattr(policy, name) for name in FIGURES}
+    return RefundPolicy(shop=policy.shop, **figures | changes | {"trial_mode": False})
+
+
 def would_be_automatic(policy: RefundPolicy, refunds: Iterable[RefundRequest]) -> Iterator[RefundRequest]:
     """Which of these past requests, given oldest first, an unsaved `policy` would have approved."""
     zone, window = policy.shop.zone, timedelta(days=policy.customer_window_days)
@@ -81,7 +87,7 @@ def would_be_automatic(policy: RefundPolicy, refunds: Iterable[RefundRequest]) -
     for refund in refunds:
         if not refund.facts:
             continue
-        day, since = refund.created_at.astimezone(zone).date(), refund.created_at - window
+        day, since = timezone.localdate(refund.created_at, zone), refund.created_at - window
         recent = sum(
             past.amount_minor for past in by_customer[refund.customer_id] if past.created_at >= since
         )

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from approvals.models import RefundPolicy, RefundRequest, RefundStatus
-from approvals.policy import FIGURES, REPLAYED_FIELDS, policy_of, would_be_automatic
+from approvals.models import RefundRequest, RefundStatus
+from approvals.policy import REPLAYED_FIELDS, outside_trial_mode, policy_of, would_be_automatic
 from orders.shops.actor import Actor
 
 MAX_REPLAYED = 5_000
@@ -32,12 +32,11 @@ def try_limits(actor: Actor, since: datetime, chosen_minor: int | None) -> tuple
     recent = recent.select_related("successor").only(*REPLAYED_FIELDS, *SUCCESSOR_FIELDS)
     past = list(recent.order_by("-created_at")[:MAX_REPLAYED])[::-1]
     replayed = sum(refund.created_at >= since for refund in past)
-    figures = {name: getattr(policy, name) for name in FIGURES} | {"trial_mode": False}
     now = policy.limit_minor
     limits = {now // 2, now, now * 2, now * 5, now if chosen_minor is None else chosen_minor}
     trials = []
     for limit in sorted(limits) if replayed else ():
-        other = RefundPolicy(shop=actor.shop, **figures | {"limit_minor": limit})
+        other = outside_trial_mode(policy, limit_minor=limit)
         automatic = [refund for refund in would_be_automatic(other, past) if refund.created_at >= since]
         kept = [amount for refund in automatic if (amount := _kept_by_staff(refund))]
         total = sum(refund.amount_minor for refund in automatic)

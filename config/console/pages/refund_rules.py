@@ -9,7 +9,14 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from approvals.models import RefundPolicy, RefundRequest, RefundStatus
-from approvals.policy import FIGURES, REPLAYED_FIELDS, policy_of, save_policy, would_be_automatic
+from approvals.policy import (
+    FIGURES,
+    REPLAYED_FIELDS,
+    outside_trial_mode,
+    policy_of,
+    save_policy,
+    would_be_automatic,
+)
 from orders.shops.actor import OWNERS, Actor
 from orders.shops.console import MenuItem, Section, site
 from orders.shops.forms import MoneyField
@@ -62,11 +69,10 @@ def refund_rules(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 def _replay(actor: Actor, policy: RefundPolicy) -> dict[str, int]:
     """What these figures would have done with recent requests, outside trial mode."""
-    figures = {name: getattr(policy, name) for name in FIGURES} | {"trial_mode": False}
     since = timezone.now() - timedelta(days=REPLAY_DAYS)
     recent = RefundRequest.objects.visible_to(actor).filter(created_at__gte=since, replaces=None)
     past = list(recent.order_by("created_at").only(*REPLAYED_FIELDS))
-    automatic = list(would_be_automatic(RefundPolicy(shop=actor.shop, **figures), past))
+    automatic = list(would_be_automatic(outside_trial_mode(policy), past))
     return {
         "days": REPLAY_DAYS,
         "requests": len(past),
